@@ -1,0 +1,1 @@
+"""The probe interface and the wait loop. Nothing here knows a cloud or a terminal."""

@@ -1,0 +1,67 @@
+"""The interface that every probe implements, built in or not."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, ClassVar, TypeVar
+
+from waitfor.core.budget import Quota
+from waitfor.core.gate import Gate
+from waitfor.core.options import Option
+from waitfor.core.pacing import Pace
+from waitfor.core.pool import Pool
+from waitfor.core.reading import Reading
+
+T = TypeVar("T")
+
+
+class Probe(ABC):
+    """Watches one target. A subclass's docstring is its `--help`."""
+
+    name: str = ""
+    """Set from the entry point."""
+    usage: ClassVar[str] = "TARGET..."
+    options: ClassVar[Sequence[Option]] = ()
+    pace: ClassVar[Pace] = Pace()
+    can_be_deleted: bool = True
+    where: str = ""
+    """The region or the like, for messages. Set it in `prepare`."""
+
+    _gate: Gate
+    _pool: Pool
+
+    def __init__(self, target: str = "", **values: Any) -> None:
+        self.target = target
+        self.values = values
+        """The options by key. From `prepare` on they are all there, and parsed."""
+
+    @classmethod
+    def recognises(cls, target: str) -> int:
+        """For `waitfor ready`: 0 if this is not an ID of its kind. The highest number wins."""
+        return 0
+
+    @classmethod
+    def split(cls, words: Sequence[str]) -> Sequence[str]:
+        """The targets in a command line's words. Return `[""]` if options may name the target instead."""
+        return words
+
+    def prepare(self) -> None:  # noqa: B027
+        """Check the target and the options, with no request, or raise UsageError. Called once a wait."""
+
+    @abstractmethod
+    def look(self) -> Reading:
+        """Look once. Never sleep, retry or print. Raise Transient, Denied or Fatal if you cannot look."""
+
+    def lock_key(self) -> str:
+        """Names what takes one write at a time. `waitfor run` locks it."""
+        return f"{self.name} {self.where} {self.target}"
+
+    def request(self, send: Callable[[], T], quota: Quota | None = None) -> T:
+        """Call `send` when the budget allows, and give it up after 10 s."""
+        return self._gate.request(send, quota or Quota(f"{self.name} {self.where}"))
+
+    def shared(self, what: str, make: Callable[[], T], key: Hashable = ()) -> T:
+        """One client, sign-in or the like for all targets. `what` names it if `make` hangs."""
+        self._gate.waiting_for = what
+        made = self._pool.get((what, key), make)
+        self._gate.waiting_for = "a reply"
+        return made

@@ -1,0 +1,67 @@
+"""The options that every wait shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from waitfor.core.durations import format_duration, parse_duration
+from waitfor.core.errors import UsageError
+from waitfor.core.options import Option, read_options
+from waitfor.core.reading import Verdict
+
+
+def _duration(name: str, help: str) -> Option:
+    return Option(name, help, "DURATION", parse=parse_duration)
+
+
+OPTIONS = (
+    _duration("timeout", "Give up after this long, such as 90s or 1h30m. Default: 15m."),
+    Option("once", "Look once and do not wait: exit 124 if it is not ready yet."),
+    _duration("stable-for", "It must be ready and unchanged for this long. Default: the probe's own hold."),
+    _duration("appear-within", "How long a target may be missing at a stretch. Default: 10s."),
+    Option("deleted", "Wait until the target is gone."),
+    Option("allow-failed", "Count a failed state as ready, so that a repair can be applied."),
+    Option("retry-denied", "Keep waiting through access-denied replies, as for a role just granted."),
+    _duration("interval", "A fixed time between looks. Default: the probe's own pace."),
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    timeout: float = 900.0
+    once: bool = False
+    stable_for: float | None = None
+    appear_within: float = 10.0
+    deleted: bool = False
+    allow_failed: bool = False
+    retry_denied: bool = False
+    interval: float | None = None
+    also_accept: frozenset[Verdict] = frozenset()
+    """More verdicts that end a target's wait well, for a caller that only needs it to be at rest."""
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> "Settings":
+        values = read_options(OPTIONS, given)
+        settings = cls(**{key: value for key, value in values.items() if value is not None})
+        if settings.timeout == 0:
+            raise UsageError("--timeout must be more than zero. To look without waiting, use --once.")
+        if settings.interval == 0:
+            raise UsageError("--interval must be more than zero.")
+        if settings.stable_for is not None:
+            if settings.once:
+                raise UsageError("--once looks a single time, so it cannot go with --stable-for.")
+            if settings.stable_for >= settings.timeout:
+                raise UsageError(
+                    f"--stable-for ({format_duration(settings.stable_for)}) must be shorter "
+                    f"than --timeout ({format_duration(settings.timeout)})."
+                )
+        return settings
+
+    def accepts(self, verdict: Verdict) -> bool:
+        if self.deleted:
+            return verdict is Verdict.MISSING
+        return (
+            verdict is Verdict.READY
+            or (verdict is Verdict.FAILED and self.allow_failed)
+            or verdict in self.also_accept
+        )
