@@ -1,1 +1,1 @@
-"""The probe interface and the wait loop. Nothing here knows a cloud or a terminal."""
+"""The wait loop. It knows no cloud and no terminal."""

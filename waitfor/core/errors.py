@@ -1,5 +1,7 @@
 """What a probe raises: bad input before the first request, or a look that gave no reading."""
 
+from collections.abc import Iterable
+
 
 class UsageError(ValueError):
     """A target or an option is malformed. The message shows the right form."""
@@ -39,7 +41,7 @@ class Fatal(LookError):
     """No later look can work."""
 
 
-def bug(error: BaseException) -> Fatal:
+def bug(error: BaseException, culprit: str = "the probe") -> Fatal:
     """Name an unforeseen exception and its place, as users get no traceback."""
     import os
     import traceback
@@ -47,6 +49,14 @@ def bug(error: BaseException) -> Fatal:
     frames = traceback.extract_tb(error.__traceback__)
     place = f" ({os.path.basename(frames[-1].filename)}:{frames[-1].lineno})" if frames else ""
     return Fatal(
-        f"a bug in the probe: {type(error).__name__}: {error}{place}",
-        advice="Report this to the probe's maintainers.",
+        f"a bug in {culprit}: {type(error).__name__}: {error}{place}",
+        advice=f"Report this to the maintainers of {culprit}.",
     )
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A sentence for a usage error that offers the closest names, or nothing."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(name[:100], sorted(set(known)), n=3, cutoff=0.6)
+    return f" Did you mean {' or '.join(close)}?" if close else ""

@@ -1,6 +1,7 @@
 """Options as plain data, so that the command line and the Python API read them the same way."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from datetime import timedelta
@@ -38,8 +39,6 @@ def matching(pattern: str, form: str) -> Callable[[str], str]:
     """A `parse` that lets through only what fits the pattern."""
 
     def parse(text: str) -> str:
-        import re
-
         if not re.fullmatch(pattern, text, re.ASCII):
             raise UsageError(f"'{text}' is not {form}.")
         return text

@@ -21,6 +21,7 @@ class Probe(ABC):
     """Set from the entry point."""
     usage: ClassVar[str] = "TARGET..."
     options: ClassVar[Sequence[Option]] = ()
+    """Its own. Those of its base classes are added."""
     pace: ClassVar[Pace] = Pace()
     can_be_deleted: bool = True
     where: str = ""
@@ -65,3 +66,7 @@ class Probe(ABC):
         made = self._pool.get((what, key), make)
         self._gate.waiting_for = "a reply"
         return made
+
+
+def options_of(kind: type[Probe]) -> list[Option]:
+    return [option for base in kind.__mro__ for option in vars(base).get("options", ())]

@@ -14,7 +14,7 @@ TICK = 0.25
 
 
 class Wait:
-    """Only the thread that calls `run` calls back, and it never touches the network."""
+    """Takes probes from `bind`. Only the thread that calls `run` calls back, and it makes no request."""
 
     def __init__(
         self, probes: Sequence[Probe], settings: Settings, clock: Clock, deadline: float | None = None

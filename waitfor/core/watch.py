@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from waitfor.core.clock import Clock
 from waitfor.core.errors import Fatal, LookError, Missing, Transient, bug
-from waitfor.core.gate import Gate, Stopped
+from waitfor.core.gate import Stopped
 from waitfor.core.judge import Judge
 from waitfor.core.pacing import Pace, next_delay
 from waitfor.core.probe import Probe
@@ -37,7 +37,7 @@ class Watch:
         self._probe = probe
         self._frame = frame
         self._clock = frame.clock
-        self._gate = probe._gate = Gate(frame.clock)
+        self._gate = probe._gate
         self._judge = Judge(frame.settings, probe.where)
         self._random = random.Random(self._clock.now() + index)
         self._errors = 0

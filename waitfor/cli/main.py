@@ -1,0 +1,114 @@
+"""The top-level command. A probe's command is built only when it is asked for."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+import waitfor
+from waitfor.cli import waiting
+from waitfor.core.errors import UsageError, bug
+from waitfor.core.result import EXIT_CODES, USAGE_EXIT_CODE, Outcome
+from waitfor.core.text import clean
+from waitfor.probes import registry
+from waitfor.probes.targets import no_such_probe
+from waitfor.report.plain import write_line
+
+HELP = """Block until a cloud resource has really converged after a change.
+
+\b
+  waitfor alias checkout:live
+  waitfor function checkout --timeout 5m
+  waitfor PROBE --help
+"""
+EXIT_HELP = """\b
+Exit codes: 0 ready, 1 failed, 2 bad usage, 3 could not look, 4 not found,
+124 timed out, 130 or 143 interrupted."""
+
+
+class Root(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*(entry.name for entry in registry.usable()), *registry.COMMANDS]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "ready":
+            return waiting.ready_command()
+        if cmd_name == "run":
+            from waitfor.cli.run import run_command
+
+            return run_command()
+        if cmd_name in registry.COMMANDS:
+            return {"probes": probes, "demo": demo}[cmd_name]
+        if entry := registry.find(cmd_name):
+            return waiting.probe_command(entry)
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        raise UsageError(no_such_probe(cmd_name))
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Probes"):
+            formatter.write_dl([(entry.name, clean(entry.summary)) for entry in registry.usable()])
+        with formatter.section("Commands"):
+            commands = [(name, self.get_command(ctx, name)) for name in registry.COMMANDS]
+            formatter.write_dl([(name, command.get_short_help_str(80)) for name, command in commands if command])
+
+
+@click.command()
+def probes() -> int:
+    """List the installed probes, and any that cannot be used."""
+    width = max((len(entry.name) for entry in registry.entries()), default=0)
+    for entry in registry.entries():
+        origin = "" if entry.built_in else f" [{entry.package}]"
+        click.echo(f"{clean(entry.name):{width}}  {clean(entry.summary + origin)}")
+    return 0
+
+
+@click.command()
+@click.argument("race", type=click.Choice(["alias", "nginx", "conflicts"]), default="alias")
+def demo(race: str) -> int:
+    """Show a race and its cure on a simulated cloud.
+
+    It needs no account, and ignores your credentials and endpoints.
+    """
+    from waitfor.demo import show
+
+    return show(race)
+
+
+def run(arguments: Sequence[str]) -> int:
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    root = Root(
+        "waitfor",
+        help=HELP,
+        epilog=EXIT_HELP,
+        subcommand_metavar="PROBE TARGET... [OPTIONS]",
+        options_metavar="",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    click.version_option(waitfor.__version__, message="waitfor %(version)s")(root)
+    # `run` hands on its command's exit codes, so its own must be ones that commands do not use.
+    wrapping = arguments[:1] == ["run"]
+    try:
+        return int(root.main(arguments, "waitfor", standalone_mode=False, windows_expand_args=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        write_line(sys.stderr, error.format_message())
+        return USAGE_EXIT_CODE
+    except (click.ClickException, UsageError) as error:
+        _complain(error.format_message() if isinstance(error, click.ClickException) else str(error), arguments)
+        return 125 if wrapping else USAGE_EXIT_CODE
+    except click.Abort:
+        return 130
+    except Exception as error:
+        write_line(sys.stderr, f"waitfor: {clean(str(bug(error, 'waitfor')))}")
+        return 125 if wrapping else EXIT_CODES[Outcome.ERROR]
+
+
+def _complain(message: str, arguments: Sequence[str]) -> None:
+    named = arguments and (arguments[0] in registry.COMMANDS or registry.find(arguments[0]))
+    write_line(sys.stderr, f"waitfor: {clean(message)}")
+    write_line(sys.stderr, f"See `waitfor {clean(arguments[0]) + ' ' if named else ''}--help`.")
+    if "--github" in arguments:
+        from waitfor.report.github import annotate
+
+        annotate(sys.stderr, "error", clean(message))

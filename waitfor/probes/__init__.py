@@ -1,0 +1,1 @@
+"""The built-in probes, and how a probe is found."""

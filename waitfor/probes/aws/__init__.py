@@ -1,0 +1,1 @@
+"""Probes for AWS. botocore is imported only when one of them is used."""

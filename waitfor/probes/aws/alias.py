@@ -1,0 +1,181 @@
+"""A Lambda alias's weights, and the provisioned concurrency that holds them up."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from waitfor.core.errors import Denied, UsageError
+from waitfor.core.options import Option, matching
+from waitfor.core.reading import Reading, Verdict
+from waitfor.probes.aws import concurrency
+from waitfor.probes.aws.errors import NoAnswer, NotFound
+from waitfor.probes.aws.lambda_probe import CONTROL_PLANE, FUNCTION_NAME, LambdaProbe, function_in_arn
+from waitfor.probes.aws.replies import unreadable
+
+# Both reads may predate the change, so a calm first sight is not believed at once.
+FIRST_SIGHT_HOLD = 3.0
+# Stand beside Lambda's own statuses.
+UNCONFIGURED, UNKNOWN = "NONE", "UNKNOWN"
+
+_NAME = Option("name", "With --function-name: the alias.", "ALIAS")
+
+
+def _parse_weight(text: str) -> tuple[str, float]:
+    match = re.fullmatch(r"([1-9]\d{0,9})=(\d{1,3}(?:\.\d{1,17})?|\.\d{1,17})", text, re.ASCII)
+    if not match or float(match[2]) > 1:
+        raise UsageError(f"'{text}' is not VERSION=WEIGHT with a weight from 0 to 1, such as 8=0.1.")
+    return match[1], float(match[2])
+
+
+@dataclass(frozen=True)
+class Routing:
+    version: str | None
+    weights: Mapping[str, float]
+    """The extra versions' shares of the traffic."""
+
+
+class Alias(LambdaProbe):
+    """A Lambda alias has finished moving to its new version.
+
+    Ready when the alias has no extra weights and its provisioned concurrency is not IN_PROGRESS.
+    A target is FUNCTION:ALIAS, or the alias's ARN or invoke ARN.
+
+      waitfor alias checkout:live --function-version 7
+    """
+
+    usage = "FUNCTION:ALIAS..."
+    form = "FUNCTION:ALIAS or an alias's ARN"
+    qualifier_option = _NAME
+    options = (
+        Option(
+            "function-version",
+            "The alias must point to this version.",
+            "VERSION",
+            parse=matching(r"[1-9]\d{0,9}|\$LATEST(\.PUBLISHED)?", "a version, such as 7 or $LATEST"),
+        ),
+        Option("weight", "A canary that is meant to be there, such as 8=0.1.", "VERSION=W", parse=_parse_weight),
+        FUNCTION_NAME,
+        _NAME,
+    )
+    _seen_busy = False
+    _concurrency_was_readable = False
+
+    @classmethod
+    def recognises(cls, target: str) -> int:
+        ref = function_in_arn(target)
+        return 2 if ref and ref.is_alias else 0
+
+    @classmethod
+    def split(cls, words: Sequence[str]) -> Sequence[str]:
+        if len(words) == 2 and ":" not in words[1] and not (":" in words[0] and not function_in_arn(words[0])):
+            raise UsageError(f"join the function and the alias with a colon: {words[0]}:{words[1]}")
+        return super().split(words)
+
+    def prepare(self) -> None:
+        super().prepare()
+        if not self.ref.qualifier:
+            raise UsageError(f"'{self.target}' names no alias. Write it like {self.ref.function}:live")
+        if not self.ref.is_alias:
+            raise UsageError(f"'{self.ref.qualifier}' is a version, not an alias. Use `waitfor function` for it.")
+        weight = self.values["weight"]
+        self._wanted = Routing(self.values["function_version"], dict([weight] if weight else []))
+
+    def look(self) -> Reading:
+        config, warnings = self._concurrency()
+        status = config["Status"]
+        if status in ("READY", "FAILED", UNCONFIGURED, UNKNOWN):
+            reading = judge(self._routing(), config, self._wanted, self._update_command())
+        else:
+            reading = Reading(Verdict.BUSY, concurrency.describe(config), details=_details(None, status))
+        self._seen_busy |= reading.verdict is Verdict.BUSY
+        hold = 0.0 if self._seen_busy or status == UNCONFIGURED else FIRST_SIGHT_HOLD
+        return replace(reading, hold=hold, warnings=[*warnings, *reading.warnings])
+
+    def _concurrency(self) -> tuple[Mapping[str, Any], list[str]]:
+        try:
+            config = concurrency.fetch(self)
+        except NotFound as error:
+            # Any other code means that there is no alias, and the next read will say so.
+            unconfigured = error.code == "ProvisionedConcurrencyConfigNotFoundException"
+            return {"Status": UNCONFIGURED if unconfigured else UNKNOWN}, []
+        except (Denied, NoAnswer) as error:
+            lacking = isinstance(error, Denied) or error.status in (404, 501)
+            if self._concurrency_was_readable or not lacking:
+                raise
+            why = "was denied" if isinstance(error, Denied) else "is not served by this endpoint"
+            warning = f"lambda:GetProvisionedConcurrencyConfig {why}, so only the alias's weights are judged"
+            return {"Status": UNKNOWN}, [warning]
+        self._concurrency_was_readable = True
+        return config, []
+
+    def _routing(self) -> Routing:
+        alias = self.call("GetAlias", CONTROL_PLANE, FunctionName=self.ref.function, Name=self.ref.qualifier)
+        if not (
+            alias.get("Name") == self.ref.qualifier
+            and self.ref.owns(alias.get("AliasArn"))
+            and alias.get("FunctionVersion")
+        ):
+            raise unreadable("GetAlias")
+        weights = (alias.get("RoutingConfig") or {}).get("AdditionalVersionWeights")
+        return Routing(alias["FunctionVersion"], weights or {})
+
+    def _update_command(self) -> list[str]:
+        command = ["aws", "lambda", "update-alias", "--function-name", self.ref.function]
+        command += ["--name", self.ref.qualifier, "--region", self.where]
+        return command + (["--profile", self.values["profile"]] if self.values["profile"] else [])
+
+
+def judge(found: Routing, config: Mapping[str, Any], wanted: Routing, update: Sequence[str]) -> Reading:
+    status, traffic = config["Status"], _traffic(found)
+    unexpected = found.weights and found.weights != wanted.weights
+
+    def reading(verdict: Verdict, reason: str, advice: str = "") -> Reading:
+        warn = status == "FAILED" and verdict is not Verdict.FAILED
+        return Reading(
+            verdict,
+            reason,
+            details=_details(found, status),
+            warnings=[concurrency.describe(config)] if warn else [],
+            advice=advice,
+            fingerprint=traffic,
+        )
+
+    if unexpected and status == "FAILED":
+        shares = _shares(found)
+        serving = max(shares, key=lambda version: shares[version])
+        rollback = [*update, "--function-version", serving, "--routing-config", "AdditionalVersionWeights={}"]
+        advice = f"The weights stay until a rollback. To go back to version {serving}:\n{shlex.join(rollback)}"
+        return reading(Verdict.FAILED, f"{concurrency.describe(config)}, and {traffic}", advice)
+    if unexpected and 1.0 in found.weights.values() and status != UNCONFIGURED:
+        return reading(Verdict.BUSY, f"moving to version {found.version}; {traffic}")
+    if unexpected:
+        option = " ".join(f"--weight {version}={weight}" for version, weight in found.weights.items())
+        advice = f"A canary's weights do not clear by themselves. If they are meant, pass {option}."
+        return reading(Verdict.UNMET, f"it has a canary: {traffic} (if that is meant, pass {option})", advice)
+    if found.weights != wanted.weights:
+        return reading(Verdict.UNMET, f"{traffic}, without the canary that --weight asks for")
+    if wanted.version not in (None, found.version):
+        advice = "Check that the alias was updated, and that no rollback or other deployment moved it."
+        return reading(Verdict.UNMET, f"it points to version {found.version}, not {wanted.version}", advice)
+    return reading(Verdict.READY, traffic)
+
+
+def _shares(routing: Routing) -> dict[str, float]:
+    return {str(routing.version): 1 - sum(routing.weights.values()), **routing.weights}
+
+
+def _traffic(routing: Routing) -> str:
+    shares = _shares(routing)
+    if routing.weights and 1.0 not in routing.weights.values():
+        return " and ".join(f"version {version} serves {share * 100:.6g}%" for version, share in shares.items())
+    return f"version {max(shares, key=lambda version: shares[version])} serves all traffic"
+
+
+def _details(routing: Routing | None, status: str) -> dict[str, object]:
+    return {
+        "function_version": routing and routing.version,
+        "weights": routing and routing.weights,
+        "concurrency_status": status,
+    }

@@ -1,0 +1,130 @@
+"""From botocore's exceptions to ours. No raw body, header or credential gets into a message."""
+
+import re
+from typing import Any
+
+from waitfor.core.errors import Denied, Fatal, LookError, Missing, Transient
+from waitfor.probes.aws.replies import from_aws, unreadable
+from waitfor.probes.web import bad_certificate, retry_after
+
+_THROTTLES = {
+    "BandwidthLimitExceeded",
+    "EC2ThrottledException",
+    "LimitExceededException",
+    "PriorRequestNotComplete",
+    "ProvisionedThroughputExceededException",
+    "RequestLimitExceeded",
+    "RequestThrottled",
+    "RequestThrottledException",
+    "SlowDown",
+    "ThrottledException",
+    "Throttling",
+    "ThrottlingException",
+    "TooManyRequestsException",
+    "TransactionInProgressException",
+}
+# WAF and STS report their own faults as 400s.
+_PASSING = {
+    "IDPCommunicationError",
+    "RequestTimeout",
+    "RequestTimeoutException",
+    "WAFInternalErrorException",
+    "WAFUnavailableEntityException",
+}
+_DENIED = re.compile(r"AccessDenied|Unauthorized|AuthorizationError|NotAuthorized|Forbidden")
+_BAD_CREDENTIALS = re.compile(
+    r"Expired|UnrecognizedClient|InvalidClientTokenId|InvalidAccessKeyId|InvalidToken|Signature|AuthFailure"
+)
+_NOT_FOUND = re.compile(r"NotFound|NoSuch|NonExistent|DoesNotExist", re.IGNORECASE)
+_SIGN_IN = "Sign in again, or choose other credentials with --profile or the AWS_* variables."
+
+
+class NotFound(Missing):
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class NoAnswer(Transient):
+    """An HTTP error with no error code of the service's."""
+
+    def __init__(self, operation: str, status: int, *, answered: bool, retry_after: float) -> None:
+        message = f"{operation} got HTTP {status} with no AWS error code"
+        super().__init__(message, answered=answered, retry_after=retry_after)
+        self.status = status
+
+
+def explain(error: Exception, operation: str, action: str) -> Exception:
+    """`action` is the IAM action that `operation` needs."""
+    from botocore import exceptions as boto
+    from botocore.parsers import ResponseParserError
+
+    if isinstance(error, LookError | Missing):
+        return error
+    if isinstance(error, boto.ClientError):
+        return _refusal(error, operation, action)
+    if isinstance(error, boto.NoCredentialsError):
+        advice = "Set AWS_PROFILE or the AWS_* keys, or pass --profile. A Terraform provider's are not inherited."
+        return Fatal(f"no AWS credentials were found for {action}", advice=advice)
+    if isinstance(error, boto.SSLError) and (why := bad_certificate(error) or _no_bundle(error)):
+        return Fatal(f"TLS to AWS failed: {why}", advice="Behind a proxy, set AWS_CA_BUNDLE to its CA's file.")
+    if isinstance(error, boto.HTTPClientError) and "Invalid header" in str(error):
+        return Fatal("an AWS credential or a parameter holds a line break", advice=_SIGN_IN)
+    if isinstance(error, boto.EndpointConnectionError | boto.ProxyConnectionError | boto.ConnectTimeoutError):
+        return Transient(str(error).replace('"', ""), answered=False)
+    if isinstance(error, boto.ConnectionError | boto.HTTPClientError | boto.IncompleteReadError):
+        return Transient(f"the connection broke during {operation} ({type(error).__name__})", answered=False)
+    if isinstance(error, boto.BotoCoreError) or "still expired" in str(error):
+        return Fatal(f"cannot call {action}: {error}", advice=_SIGN_IN)
+    if isinstance(error, ResponseParserError) or _raised_in(error, "parsers.py"):
+        return unreadable(operation, "is malformed")
+    if _raised_in(error, "credentials.py"):
+        # The text of such an error can quote what a credential helper printed.
+        why = error.strerror if isinstance(error, OSError) else type(error).__name__
+        return Fatal(f"the AWS credentials or their helper could not be read: {why}", advice=_SIGN_IN)
+    if isinstance(error, ValueError) and str(error).startswith("Invalid endpoint"):
+        return Fatal(str(error), advice="Check --endpoint-url and AWS_ENDPOINT_URL.")
+    return error
+
+
+def _refusal(error: Any, operation: str, action: str) -> Exception:
+    metadata, fields = error.response.get("ResponseMetadata", {}), error.response.get("Error", {})
+    status, headers = metadata.get("HTTPStatusCode", 0), metadata.get("HTTPHeaders", {})
+    code, later = str(fields.get("Code") or status), retry_after(headers.get("retry-after"))
+    signing_in = error.operation_name != operation
+    if signing_in:
+        operation = error.operation_name
+        action = f"sts:{operation}" if operation.startswith("AssumeRole") else operation
+    if code.isdigit():
+        # Only a HEAD request's errors come without a body, and so without a code.
+        if not (from_aws(headers) and operation.startswith("Head") and status < 500):
+            return NoAnswer(operation, status, answered=from_aws(headers), retry_after=later)
+        code = {403: "Forbidden", 404: "NotFound"}.get(status, f"HTTP {status}")
+
+    # A signature error goes on to quote the request, session token and all.
+    text = re.split(r"The Canonical String|Authorization[ =]|Credential=", str(fields.get("Message") or ""))[0]
+    said = f"{code}: {text.strip()}" if text.strip() else code
+    if code in _THROTTLES or status == 429:
+        return Transient(f"{operation} was throttled ({said})", retry_after=later)
+    if code in _PASSING or status == 408 or status >= 500:
+        return Transient(f"{operation} failed ({said})", retry_after=later)
+    if _BAD_CREDENTIALS.search(code):
+        advice = "Check this machine's clock." if re.match(r"Signature (expired|not yet)", text) else _SIGN_IN
+        return Fatal(f"AWS refused the credentials for {action} ({said})", advice=advice)
+    if _DENIED.search(code):
+        return Denied(f"{action} was denied ({said})", advice=f"Allow {action} for this identity.")
+    if _NOT_FOUND.search(code) and not signing_in and "not reachable in this region" not in text:
+        return NotFound(said, code)
+    return Fatal(f"{operation} was refused ({said})")
+
+
+def _no_bundle(error: Exception) -> str:
+    return "the CA bundle cannot be read" if re.search(r"\[Errno (2|13)\]|\[X509", str(error)) else ""
+
+
+def _raised_in(error: Exception, botocore_file: str) -> bool:
+    import traceback
+    from pathlib import Path
+
+    files = (Path(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__))
+    return any(file.parts[-2:] == ("botocore", botocore_file) for file in files)

@@ -1,0 +1,57 @@
+"""Telling AWS's replies from a proxy's. botocore reads an empty or HTML 200 as `{}`, and that looks calm."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from waitfor.core.errors import Transient
+
+
+def from_aws(headers: Mapping[str, str]) -> bool:
+    return "x-amzn-requestid" in headers or "x-amz-request-id" in headers
+
+
+def unreadable(operation: str, what: str = "does not describe the target") -> Transient:
+    return Transient(f"the reply to {operation} {what}", answered=False)
+
+
+def check_reply(operation_model: Any, response_dict: Mapping[str, Any], **_: Any) -> None:
+    """Handles botocore's `before-parse` event."""
+    status, body = response_dict["status_code"], response_dict["body"]
+    if status >= 300:
+        return
+    stamped = from_aws(response_dict["headers"])
+    if status == 204 or not _has_document(operation_model):
+        trouble = "" if stamped else "has no AWS request ID"
+    else:
+        trouble = _trouble_with(body.strip(), operation_model.service_model.resolved_protocol, stamped)
+    if trouble:
+        raise unreadable(operation_model.name, f"(HTTP {status}) {trouble}")
+
+
+def _has_document(operation: Any) -> bool:
+    """False where the answer is in the headers, or the body is the user's own data."""
+    shape = operation.output_shape
+    if shape is None or operation.http.get("method") == "HEAD" or operation.has_event_stream_output:
+        return False
+    if payload := shape.serialization.get("payload"):
+        return bool(shape.members[payload].type_name == "structure")
+    return any("location" not in member.serialization for member in shape.members.values())
+
+
+def _trouble_with(body: bytes, protocol: str, stamped: bool) -> str:
+    if not body:
+        return "is empty"
+    start = body[:500].lower()
+    if start.startswith(b"<") and (b"<html" in start or b"<!doctype" in start):
+        return "is a web page"
+    if protocol.endswith("json"):
+        try:
+            document = json.loads(body)
+        except (ValueError, RecursionError):
+            return "is not JSON"
+        if not isinstance(document, dict) or not (document or stamped):
+            return "is empty"
+    elif not stamped and b"requestid>" not in body.lower():
+        return "has no AWS request ID"
+    return ""

@@ -1,0 +1,112 @@
+"""The installed probes. Each is imported when it is first needed, and a broken one harms no other."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any
+
+from waitfor.core import settings
+from waitfor.core.binding import CALLERS_OBJECTS, Broken
+from waitfor.core.errors import Fatal
+from waitfor.core.options import Option
+from waitfor.core.pacing import Pace
+from waitfor.core.probe import Probe, options_of
+
+GROUP = "waitfor.probes"
+COMMANDS = ("ready", "run", "probes", "demo")
+_TAKEN_OPTIONS = {
+    *(option.name for option in settings.OPTIONS),
+    *CALLERS_OBJECTS,
+    *("json", "quiet", "verbose", "github", "help", "on", "lock", "retry-on", "attempts", "on-event", "clock"),
+}
+_NAME = r"[a-z][a-z0-9]*(-[a-z0-9]+)*"
+
+
+class Entry:
+    def __init__(self, point: EntryPoint) -> None:
+        self._point = point
+        self.name = point.name
+        self.built_in = point.value.startswith("waitfor.probes.")
+        self.clash = ""
+
+    @property
+    def package(self) -> str:
+        return self._point.dist.name if self._point.dist else self._point.module
+
+    @cached_property
+    def kind(self) -> type[Probe]:
+        """The probe's class, or one that only reports why there is none."""
+        trouble = self.clash
+        if not trouble:
+            try:
+                return _checked(self._point.load())
+            except (Exception, SystemExit) as error:
+                trouble = f"{type(error).__name__}: {error}"
+        cause = Fatal(
+            f"the probe '{self.name}' of the package {self.package} cannot be used: {trouble}",
+            advice=f"Repair or uninstall {self.package}.",
+        )
+        return type("Unusable", (Broken,), {"cause": cause, "__doc__": f"Unusable: {trouble}"})
+
+    @property
+    def summary(self) -> str:
+        return inspect.cleandoc(self.kind.__doc__ or "").partition("\n")[0]
+
+    def make(self, target: str, **values: Any) -> Probe:
+        probe = self.kind(target, **values)
+        probe.name = self.name
+        return probe
+
+
+@cache
+def entries() -> Sequence[Entry]:
+    """Built-in probes first, so that they keep their names."""
+    found = sorted(map(Entry, entry_points(group=GROUP)), key=lambda entry: (not entry.built_in, entry.name))
+    for entry in found:
+        rivals = [other for other in found if other.name == entry.name and other is not entry]
+        if entry.name in COMMANDS:
+            entry.clash = f"its name is reserved for `waitfor {entry.name}`"
+        elif not re.fullmatch(_NAME, entry.name):
+            entry.clash = "a name takes only lower-case letters, digits and hyphens"
+        elif rivals and not entry.built_in:
+            owner = "a built-in probe" if rivals[0].built_in else f"the package {rivals[0].package}"
+            entry.clash = f"its name is taken by {owner}"
+    return found
+
+
+def find(name: str) -> Entry | None:
+    return next((entry for entry in entries() if entry.name == name), None)
+
+
+def usable() -> Iterator[Entry]:
+    return (entry for entry in entries() if not issubclass(entry.kind, Broken))
+
+
+def identity_options() -> list[Option]:
+    """Those of every installed probe, for the commands that take targets of any kind."""
+    by_name: dict[str, Option] = {}
+    for entry in usable():
+        for option in options_of(entry.kind):
+            if option.identity:
+                by_name.setdefault(option.name, option)
+    return list(by_name.values())
+
+
+def _checked(kind: Any) -> type[Probe]:
+    if not (isinstance(kind, type) and issubclass(kind, Probe)):
+        raise TypeError("it is not a subclass of waitfor.Probe")
+    if inspect.isabstract(kind):
+        raise TypeError("it has no look method")
+    if not isinstance(kind.pace, Pace):
+        raise TypeError("its pace is not a waitfor.Pace")
+    taken = set(_TAKEN_OPTIONS)
+    for option in options_of(kind):
+        if not (isinstance(option, Option) and re.fullmatch(_NAME, option.name)):
+            raise TypeError("each of its options must be a waitfor.Option with a name like 'at-least'")
+        if option.name in taken:
+            raise TypeError(f"the option --{option.name} is taken")
+        taken.add(option.name)
+    kind("")
+    return kind

@@ -1,0 +1,67 @@
+"""From the words that people type to probes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from waitfor.core.binding import Broken
+from waitfor.core.errors import UsageError, bug, nearest
+from waitfor.core.probe import Probe
+from waitfor.probes import registry
+
+LONGEST = 16_384
+
+
+def of_kind(name: str, words: Sequence[str], **values: Any) -> list[Probe]:
+    """The probes for `waitfor NAME WORDS...`."""
+    entry = registry.find(name)
+    if entry is None:
+        raise UsageError(no_such_probe(name))
+    tidied = [_tidy(word) for word in words]
+    if issubclass(entry.kind, Broken):
+        return [entry.make(" ".join(tidied[:1]))]
+    try:
+        return [entry.make(target, **values) for target in entry.kind.split(tidied)]
+    except UsageError:
+        raise
+    except (Exception, SystemExit) as error:
+        broken = Broken(" ".join(tidied))
+        broken.name, broken.cause = name, bug(error)
+        return [broken]
+
+
+def of_any_kind(word: str) -> list[Probe]:
+    """The probe that a prefix names, or that knows this kind of ID best."""
+    target = _tidy(word)
+    prefix, colon, rest = target.partition(":")
+    if colon and not rest.startswith("//") and registry.find(prefix):
+        return of_kind(prefix, [rest])
+    best_score, best_name = 0, ""
+    for entry in registry.usable():
+        with suppress(Exception, SystemExit):  # One probe's bug must not stop another's target.
+            score = int(entry.kind.recognises(target))
+            if score > best_score:
+                best_score, best_name = score, entry.name
+    if not best_name:
+        raise UsageError(
+            f"no probe recognises '{target}'. Give an ARN, an Azure resource ID or a URL, or put the "
+            "probe's name in front, as in function:checkout or alias:checkout:live."
+        )
+    return of_kind(best_name, [target])
+
+
+def no_such_probe(name: str) -> str:
+    names = [*(entry.name for entry in registry.entries()), *registry.COMMANDS]
+    return f"there is no probe '{name}'.{nearest(name, names)} `waitfor probes` lists them all."
+
+
+def _tidy(word: str) -> str:
+    """cmd.exe leaves quotes on, and `$(...)` on Windows a carriage return."""
+    target = word.strip()
+    while len(target) > 1 and target[0] == target[-1] and target[0] in "'\"" and len(target) <= LONGEST:
+        target = target[1:-1].strip()
+    if not target:
+        raise UsageError("a target is empty. Is a variable unset?")
+    if len(target) > LONGEST:
+        raise UsageError(f"a target is longer than {LONGEST:,} characters.")
+    return target

@@ -1,0 +1,68 @@
+"""GitHub Actions: annotations, the step's summary and its outputs."""
+
+import json
+import os
+import re
+from typing import TextIO
+
+from waitfor.core.durations import format_duration
+from waitfor.core.result import Result
+from waitfor.report import wording
+from waitfor.report.plain import write_line
+
+# GitHub shows ten annotations of a kind for a step, and drops a summary of over 1 MiB.
+MOST_ANNOTATIONS = 10
+SUMMARY_BYTES = 900_000
+
+
+def annotate(stream: TextIO, level: str, message: str) -> None:
+    escaped = message.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    write_line(stream, f"::{level} title=waitfor::{escaped}")
+
+
+def publish(result: Result, stream: TextIO) -> None:
+    warnings = [f"{wording.name_of(target)}: {text}" for target in result.targets for text in target.warnings]
+    for warning in warnings[:MOST_ANNOTATIONS]:
+        annotate(stream, "warning", warning)
+    for target in wording.culprits(result)[:MOST_ANNOTATIONS]:
+        outcome = target.outcome.replace("_", " ")
+        annotate(stream, "error", f"{wording.name_of(target)}: {outcome}: {target.reason}\n{target.advice}".strip())
+
+    # Each value is one line, as JSON escapes line breaks, so none can start another output.
+    outputs = {
+        "outcome": result.outcome.value,
+        "elapsed-seconds": result.elapsed_seconds,
+        "json": json.dumps(result.to_dict(), separators=(",", ":")),
+    }
+    _append("GITHUB_OUTPUT", "".join(f"{name}={value}\n" for name, value in outputs.items()), stream)
+    _append("GITHUB_STEP_SUMMARY", summary(result), stream)
+
+
+def summary(result: Result) -> str:
+    lines = [f"\n### waitfor: {wording.headline(result)}\n", "| Target | Outcome | Time | Reason |", "|---|---|---|---|"]
+    room = SUMMARY_BYTES
+    for target in sorted(result.targets, key=lambda target: target.outcome is not result.outcome):
+        name, time = _cell(f"{target.probe} {target.target}"), format_duration(target.elapsed_seconds)
+        row = f"| {name} | {target.outcome} | {time} | {_cell(target.reason)} |"
+        room -= len(row.encode())
+        if room < 0:
+            lines.append("\nThe other targets are in the `json` output.")
+            break
+        lines.append(row)
+    return "\n".join(lines) + "\n\n"
+
+
+def _cell(text: str) -> str:
+    """A code span shows links, mentions, emoji names and HTML as text. Only `|` ends a cell inside one."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    escaped = re.sub(r"(\\*)\|", lambda pipe: pipe[1] * 2 + r"\|", text)
+    return f"{fence} {escaped} {fence}" if text else ""
+
+
+def _append(variable: str, text: str, stream: TextIO) -> None:
+    if path := os.environ.get(variable):
+        try:
+            with open(path, "a", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            annotate(stream, "warning", f"could not write to {variable}: {error.strerror}")

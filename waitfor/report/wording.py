@@ -1,0 +1,76 @@
+"""The words for events and outcomes, shared by every kind of report."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from waitfor.core.durations import format_duration
+from waitfor.core.result import Event, Outcome, Result, TargetResult
+
+# Terraform repeats only the last 8 KB of a failure.
+MOST_LISTED = 5
+
+_HEADLINES = {
+    Outcome.READY: "ready",
+    Outcome.FAILED: "failed",
+    Outcome.ERROR: "could not look",
+    Outcome.NOT_FOUND: "not found",
+    Outcome.TIMEOUT: "timed out",
+    Outcome.INTERRUPTED: "interrupted",
+    Outcome.CANCELLED: "cancelled",
+}
+
+
+def state_of(event: Event, deleted: bool) -> str:
+    """Never `ready` before the wait says so."""
+    if event.kind == "end":
+        return "gone" if deleted and event.state == Outcome.READY else event.state.replace("_", " ")
+    if event.hold_seconds:
+        return "holding"
+    return "present" if deleted and event.state == "ready" else event.state
+
+
+def event_line(event: Event, deleted: bool) -> str:
+    if event.kind == "warning":
+        text = f"warning: {event.reason}"
+    elif event.hold_seconds:
+        text = f"holding to see that this lasts {format_duration(event.hold_seconds)}: {event.reason}"
+    else:
+        text = f"{state_of(event, deleted)}: {event.reason.removeprefix('gone: ')}"
+    return stamped(event.at_seconds, f"{event.probe} {event.target}: {text}")
+
+
+def stamped(seconds: float, text: str) -> str:
+    return f"waitfor [{format_duration(seconds)}] {text}"
+
+
+def tally(states: Iterable[str]) -> str:
+    return ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in Counter(states).most_common())
+
+
+def headline(result: Result) -> str:
+    text = f"{_HEADLINES[result.outcome]} after {format_duration(result.elapsed_seconds)}"
+    if len(result.targets) > 1:
+        text += f" ({len(result.targets)} targets: {tally(target.outcome for target in result.targets)})"
+    return text
+
+
+def culprits(result: Result) -> list[TargetResult]:
+    """The targets that ended badly, with those that set the outcome first."""
+    bad = [target for target in result.targets if target.outcome not in (Outcome.READY, Outcome.CANCELLED)]
+    return sorted(bad, key=lambda target: target.outcome is not result.outcome)
+
+
+def name_of(target: TargetResult) -> str:
+    return f"{target.probe} {target.target}" + (f" in {target.where}" if target.where else "")
+
+
+def failure_lines(result: Result) -> list[str]:
+    """They stand alone, and are indented so that Terraform does not wrap a command."""
+    lines, bad = [headline(result)], culprits(result)
+    for target in bad[:MOST_LISTED]:
+        lines += [f"  target: {name_of(target)}", f"  reason: {target.reason}"]
+        for number, advice in enumerate(target.advice.splitlines()):
+            lines.append(f"  {'' if number else 'next:':8}{advice}")
+    if len(bad) > MOST_LISTED:
+        lines.append(f"  and {len(bad) - MOST_LISTED} more; --json lists them all")
+    return lines
