@@ -51,7 +51,9 @@ class Root(click.Group):
             formatter.write_dl([(entry.name, clean(entry.summary)) for entry in registry.usable()])
         with formatter.section("Commands"):
             commands = [(name, self.get_command(ctx, name)) for name in registry.COMMANDS]
-            formatter.write_dl([(name, command.get_short_help_str(80)) for name, command in commands if command])
+            formatter.write_dl(
+                [(name, command.get_short_help_str(80)) for name, command in commands if command]
+            )
 
 
 @click.command()
@@ -95,7 +97,9 @@ def run(arguments: Sequence[str]) -> int:
         write_line(sys.stderr, error.format_message())
         return USAGE_EXIT_CODE
     except (click.ClickException, UsageError) as error:
-        _complain(error.format_message() if isinstance(error, click.ClickException) else str(error), arguments)
+        _complain(
+            error.format_message() if isinstance(error, click.ClickException) else str(error), arguments
+        )
         return 125 if wrapping else USAGE_EXIT_CODE
     except click.Abort:
         return 130

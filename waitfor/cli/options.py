@@ -29,7 +29,9 @@ class SectionedCommand(click.Command):
         **context: Any,
     ) -> None:
         self._usage = usage
-        self._sections = {title: [_as_click(option) for option in options] for title, options in sections.items()}
+        self._sections = {
+            title: [_as_click(option) for option in options] for title, options in sections.items()
+        }
         options = [option for section in self._sections.values() for option in section]
         # Not a name that an option's key can be.
         words = click.Argument(["_words"], nargs=-1)

@@ -53,7 +53,9 @@ def probe_command(entry: registry.Entry) -> click.Command:
     # Nobody knows a broken probe's options, and its trouble is the thing to report.
     lenient = issubclass(kind, Broken)
     usage = f"{kind.usage} [OPTIONS]"
-    return SectionedCommand(entry.name, kind.__doc__ or "", usage, sections, callback, ignore_unknown_options=lenient)
+    return SectionedCommand(
+        entry.name, kind.__doc__ or "", usage, sections, callback, ignore_unknown_options=lenient
+    )
 
 
 def ready_command() -> click.Command:

@@ -53,7 +53,9 @@ class Judge:
             return self._missing(began, ended)
         return Outcome.TIMEOUT if settings.once else None
 
-    def error(self, error: LookError, began: float, ended: float, *, service_answered: bool) -> Outcome | None:
+    def error(
+        self, error: LookError, began: float, ended: float, *, service_answered: bool
+    ) -> Outcome | None:
         first_request = self._begin(began)
         self._stretch = None
         if self._settings.once:

@@ -136,7 +136,9 @@ class Record:
             return "Check that the deletion was started, or allow more time with --timeout."
         advice = self._reading.advice
         if outcome is Outcome.FAILED:
-            return f"{advice}\nA failed state persists. To go on and apply a repair, add --allow-failed.".strip()
+            return (
+                f"{advice}\nA failed state persists. To go on and apply a repair, add --allow-failed.".strip()
+            )
         if self._reading.verdict is Verdict.MISSING:
             return advice or (
                 "Check the name, the account and the region. If it is still being made, raise --appear-within."

@@ -81,7 +81,9 @@ class Wait:
         if self._signal:
             outcome, code = Outcome.INTERRUPTED, 128 + self._signal
         else:
-            if not self.settings.once and (bad := outcomes - {Outcome.READY, Outcome.TIMEOUT, Outcome.CANCELLED}):
+            if not self.settings.once and (
+                bad := outcomes - {Outcome.READY, Outcome.TIMEOUT, Outcome.CANCELLED}
+            ):
                 first = min((t for t in targets if t.outcome in bad), key=lambda t: t.elapsed_seconds)
                 outcomes = {first.outcome}
             outcome, code = next(pair for pair in EXIT_CODES.items() if pair[0] in outcomes)

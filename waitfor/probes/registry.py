@@ -19,7 +19,19 @@ COMMANDS = ("ready", "run", "probes", "demo")
 _TAKEN_OPTIONS = {
     *(option.name for option in settings.OPTIONS),
     *CALLERS_OBJECTS,
-    *("json", "quiet", "verbose", "github", "help", "on", "lock", "retry-on", "attempts", "on-event", "clock"),
+    *(
+        "json",
+        "quiet",
+        "verbose",
+        "github",
+        "help",
+        "on",
+        "lock",
+        "retry-on",
+        "attempts",
+        "on-event",
+        "clock",
+    ),
 }
 _NAME = r"[a-z][a-z0-9]*(-[a-z0-9]+)*"
 

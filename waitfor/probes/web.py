@@ -1,9 +1,18 @@
 """What HTTP means, whichever service speaks it."""
 
+import os
+import re
 import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from waitfor.core.errors import UsageError
+from waitfor.core.errors import Fatal, LookError, Transient, UsageError
+
+if TYPE_CHECKING:
+    from requests import Session
+
+_CA_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_FILE")
 
 
 def parse_url(text: str) -> str:
@@ -13,7 +22,7 @@ def parse_url(text: str) -> str:
         sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         sound = False
-    if not sound or not text.isprintable() or " " in text:
+    if not sound or not text.isprintable() or " " in text or "\\" in text:
         raise UsageError("that is not a URL. Write it like https://host/path, with no spaces.")
     return text
 
@@ -38,3 +47,46 @@ def bad_certificate(error: BaseException) -> str:
     """OpenSSL's words for a certificate that it refused. Other TLS errors are dropped connections."""
     _, found, rest = str(error).partition("certificate verify failed")
     return "certificate verify failed" + rest.partition(" (_ssl")[0][:200] if found else ""
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, and those that led to it."""
+    for _ in range(20):
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def no_connection(error: BaseException, host: str) -> LookError:
+    """Why requests got no reply. Its own messages quote the URL's query, so none of them is passed on."""
+    chain = list(causes(error))
+    if why := next(filter(None, map(bad_certificate, chain)), ""):
+        return Fatal(
+            f"TLS to {host} failed: {why}",
+            advice="To trust a private CA, set REQUESTS_CA_BUNDLE to its file.",
+        )
+    if any(re.search(r"CA certificate bundle|\[X509", str(cause)) for cause in chain):
+        return Fatal("the CA bundle cannot be read", advice=f"Check {', '.join(_CA_VARIABLES)}.")
+    names = [type(cause).__name__ for cause in chain]
+    reasons = [
+        cause.strerror for cause in chain if isinstance(cause, OSError) and isinstance(cause.strerror, str)
+    ]
+    route = " through the proxy" if any("Proxy" in name for name in names) else ""
+    return Transient(f"no reply from {host}{route}: {(reasons or names)[-1]}", answered=False)
+
+
+def ca_bundle() -> str | bool:
+    """requests ignores SSL_CERT_FILE, which is what Terraform and curl read."""
+    return next(filter(None, map(os.environ.get, _CA_VARIABLES)), True)
+
+
+def new_session() -> "Session":
+    """It follows the proxy variables. It ignores .netrc, which would replace an Authorization header."""
+    import requests
+
+    session = requests.Session()
+    session.auth = lambda request: request
+    session.verify = ca_bundle()
+    session.headers["User-Agent"] = "waitfor"
+    return session

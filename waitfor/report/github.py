@@ -26,7 +26,9 @@ def publish(result: Result, stream: TextIO) -> None:
         annotate(stream, "warning", warning)
     for target in wording.culprits(result)[:MOST_ANNOTATIONS]:
         outcome = target.outcome.replace("_", " ")
-        annotate(stream, "error", f"{wording.name_of(target)}: {outcome}: {target.reason}\n{target.advice}".strip())
+        annotate(
+            stream, "error", f"{wording.name_of(target)}: {outcome}: {target.reason}\n{target.advice}".strip()
+        )
 
     # Each value is one line, as JSON escapes line breaks, so none can start another output.
     outputs = {
@@ -39,7 +41,11 @@ def publish(result: Result, stream: TextIO) -> None:
 
 
 def summary(result: Result) -> str:
-    lines = [f"\n### waitfor: {wording.headline(result)}\n", "| Target | Outcome | Time | Reason |", "|---|---|---|---|"]
+    lines = [
+        f"\n### waitfor: {wording.headline(result)}\n",
+        "| Target | Outcome | Time | Reason |",
+        "|---|---|---|---|",
+    ]
     room = SUMMARY_BYTES
     for target in sorted(result.targets, key=lambda target: target.outcome is not result.outcome):
         name, time = _cell(f"{target.probe} {target.target}"), format_duration(target.elapsed_seconds)

@@ -61,7 +61,9 @@ class LiveReport(PlainReport):
         from rich.table import Table
         from rich.text import Text
 
-        waiting = [(name, e) for name, e in zip(self._names, self._latest, strict=True) if not e or e.kind != "end"]
+        waiting = [
+            (name, e) for name, e in zip(self._names, self._latest, strict=True) if not e or e.kind != "end"
+        ]
         shown = waiting[: max(min(height - 3, 20), 1)]
         name_width = min(max((len(name) for name, _ in shown), default=0), max(width // 3, 8))
         alone = len(self._names) == 1

@@ -40,7 +40,9 @@ class QuietReport:
 
 
 class PlainReport(QuietReport):
-    def __init__(self, stream: TextIO, names: Sequence[str], settings: Settings, verbose: bool = False) -> None:
+    def __init__(
+        self, stream: TextIO, names: Sequence[str], settings: Settings, verbose: bool = False
+    ) -> None:
         super().__init__(stream)
         self._names = names
         self._settings = settings
@@ -69,7 +71,9 @@ class PlainReport(QuietReport):
     def finish(self, result: Result) -> None:
         if result.outcome is Outcome.READY and len(result.targets) > 1:
             state = "gone" if self._settings.deleted else "ready"
-            self._write(wording.stamped(result.elapsed_seconds, f"all {len(result.targets)} targets are {state}"))
+            self._write(
+                wording.stamped(result.elapsed_seconds, f"all {len(result.targets)} targets are {state}")
+            )
         super().finish(result)
 
     def _state(self, event: Event | None) -> str:

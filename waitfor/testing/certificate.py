@@ -37,5 +37,7 @@ def write_certificate(folder: Path) -> tuple[Path, Path]:
     )
     pem, certificate_file, key_file = serialization.Encoding.PEM, folder / "ca.pem", folder / "key.pem"
     certificate_file.write_bytes(certificate.public_bytes(pem))
-    key_file.write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
+    key_file.write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
     return certificate_file, key_file

@@ -23,7 +23,17 @@ from waitfor.testing.services.sts import Sts
 from waitfor.testing.services.waf import WafClassic, WafV2
 
 # Whatever could point a client at a real account or through a proxy.
-_DROPPED = ("AWS_", "ARM_", "AZURE_", "WAITFOR_", "ACTIONS_ID_TOKEN_", "SYSTEM_OIDC", "BOTO_", "MSAL_", "MSI_")
+_DROPPED = (
+    "AWS_",
+    "ARM_",
+    "AZURE_",
+    "WAITFOR_",
+    "ACTIONS_ID_TOKEN_",
+    "SYSTEM_OIDC",
+    "BOTO_",
+    "MSAL_",
+    "MSI_",
+)
 
 
 @dataclass
@@ -33,7 +43,9 @@ class _Rule:
     answer: Answer
 
     def takes(self, request: Request) -> bool:
-        return self.times != 0 and (self.when == request.operation or self.when in f"{request.method} {request.path}")
+        return self.times != 0 and (
+            self.when == request.operation or self.when in f"{request.method} {request.path}"
+        )
 
 
 class FakeCloud:

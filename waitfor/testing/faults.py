@@ -13,13 +13,17 @@ _HTML = {"Content-Type": "text/html"}
 
 
 def _refusing(status: int, aws_code: str, azure_code: str, message: str) -> Answer:
-    return lambda request, _: Refusal(status, aws_code if request.access_key else azure_code, message).response(request)
+    return lambda request, _: Refusal(
+        status, aws_code if request.access_key else azure_code, message
+    ).response(request)
 
 
 FAULTS: dict[str, Answer] = {
     "throttle": _refusing(429, "TooManyRequestsException", "TooManyRequests", "Rate exceeded"),
     "5xx": _refusing(503, "ServiceUnavailableException", "ServiceUnavailable", "The service is unavailable."),
-    "denied": _refusing(403, "AccessDeniedException", "AuthorizationFailed", "This identity is not authorized."),
+    "denied": _refusing(
+        403, "AccessDeniedException", "AuthorizationFailed", "This identity is not authorized."
+    ),
     "drop": lambda request, truth: Response(delivery="drop"),
     "hang": lambda request, truth: Response(delivery="hang"),
     "drip": lambda request, truth: Response(delivery="drip"),

@@ -72,11 +72,16 @@ class Refusal(Exception):
         if "Action" in request.form:
             error = f"<Error><Code>{self.code}</Code><Message>{escape(str(self))}</Message></Error>"
             return document(f"<ErrorResponse>{error}</ErrorResponse>", self.status)
-        return document({"__type": self.code, "message": str(self)}, self.status, {"x-amzn-ErrorType": self.code})
+        return document(
+            {"__type": self.code, "message": str(self)}, self.status, {"x-amzn-ErrorType": self.code}
+        )
 
 
 def document(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     """Text and bytes go as they are, and anything else as JSON."""
     data = body if isinstance(body, bytes) else (body if isinstance(body, str) else json.dumps(body)).encode()
-    stamps = {"Content-Type": "text/xml" if data[:1] == b"<" else "application/json", "x-amzn-RequestId": "fake"}
+    stamps = {
+        "Content-Type": "text/xml" if data[:1] == b"<" else "application/json",
+        "x-amzn-RequestId": "fake",
+    }
     return Response(status, data, {**stamps, **(headers or {})})

@@ -13,7 +13,9 @@ class ScriptedProbe(Probe):
 
     def __init__(self, target: str, steps: Iterable[str | Reading | Exception]) -> None:
         super().__init__(target)
-        self._steps = [Reading(Verdict(step), f"scripted {step}") if isinstance(step, str) else step for step in steps]
+        self._steps = [
+            Reading(Verdict(step), f"scripted {step}") if isinstance(step, str) else step for step in steps
+        ]
         if not self._steps:
             raise ValueError("a script needs a step")
         self._taken = 0

@@ -55,7 +55,9 @@ class Alias(LambdaProbe):
             "VERSION",
             parse=matching(r"[1-9]\d{0,9}|\$LATEST(\.PUBLISHED)?", "a version, such as 7 or $LATEST"),
         ),
-        Option("weight", "A canary that is meant to be there, such as 8=0.1.", "VERSION=W", parse=_parse_weight),
+        Option(
+            "weight", "A canary that is meant to be there, such as 8=0.1.", "VERSION=W", parse=_parse_weight
+        ),
         FUNCTION_NAME,
         _NAME,
     )
@@ -69,7 +71,11 @@ class Alias(LambdaProbe):
 
     @classmethod
     def split(cls, words: Sequence[str]) -> Sequence[str]:
-        if len(words) == 2 and ":" not in words[1] and not (":" in words[0] and not function_in_arn(words[0])):
+        if (
+            len(words) == 2
+            and ":" not in words[1]
+            and not (":" in words[0] and not function_in_arn(words[0]))
+        ):
             raise UsageError(f"join the function and the alias with a colon: {words[0]}:{words[1]}")
         return super().split(words)
 
@@ -78,7 +84,9 @@ class Alias(LambdaProbe):
         if not self.ref.qualifier:
             raise UsageError(f"'{self.target}' names no alias. Write it like {self.ref.function}:live")
         if not self.ref.is_alias:
-            raise UsageError(f"'{self.ref.qualifier}' is a version, not an alias. Use `waitfor function` for it.")
+            raise UsageError(
+                f"'{self.ref.qualifier}' is a version, not an alias. Use `waitfor function` for it."
+            )
         weight = self.values["weight"]
         self._wanted = Routing(self.values["function_version"], dict([weight] if weight else []))
 
@@ -146,7 +154,9 @@ def judge(found: Routing, config: Mapping[str, Any], wanted: Routing, update: Se
         shares = _shares(found)
         serving = max(shares, key=lambda version: shares[version])
         rollback = [*update, "--function-version", serving, "--routing-config", "AdditionalVersionWeights={}"]
-        advice = f"The weights stay until a rollback. To go back to version {serving}:\n{shlex.join(rollback)}"
+        advice = (
+            f"The weights stay until a rollback. To go back to version {serving}:\n{shlex.join(rollback)}"
+        )
         return reading(Verdict.FAILED, f"{concurrency.describe(config)}, and {traffic}", advice)
     if unexpected and 1.0 in found.weights.values() and status != UNCONFIGURED:
         return reading(Verdict.BUSY, f"moving to version {found.version}; {traffic}")
@@ -169,7 +179,9 @@ def _shares(routing: Routing) -> dict[str, float]:
 def _traffic(routing: Routing) -> str:
     shares = _shares(routing)
     if routing.weights and 1.0 not in routing.weights.values():
-        return " and ".join(f"version {version} serves {share * 100:.6g}%" for version, share in shares.items())
+        return " and ".join(
+            f"version {version} serves {share * 100:.6g}%" for version, share in shares.items()
+        )
     return f"version {max(shares, key=lambda version: shares[version])} serves all traffic"
 
 

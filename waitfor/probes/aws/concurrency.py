@@ -13,7 +13,7 @@ from waitfor.probes.aws.replies import unreadable
 class ProvisionedConcurrency(LambdaProbe):
     """A Lambda alias's or version's provisioned concurrency is READY.
 
-      waitfor provisioned-concurrency checkout:live --at-least 10
+    waitfor provisioned-concurrency checkout:live --at-least 10
     """
 
     usage = "FUNCTION:QUALIFIER..."
@@ -53,13 +53,17 @@ def judge(config: Mapping[str, Any], at_least: int | None) -> Reading:
     status, counts = config["Status"], _counts(config)
     details = {"status": status, "status_reason": config.get("StatusReason"), **counts}
     if status == "FAILED":
-        advice = "Look in the function's log for an error at start-up, and at the account's concurrency quota."
+        advice = (
+            "Look in the function's log for an error at start-up, and at the account's concurrency quota."
+        )
         return Reading(Verdict.FAILED, describe(config), details=details, advice=advice)
     if status != "READY":
         return Reading(Verdict.BUSY, describe(config), details=details)
     if at_least and counts["available"] < at_least:
         return Reading(Verdict.UNMET, f"{describe(config)}, and {at_least} are wanted", details=details)
-    return Reading(Verdict.READY, describe(config), details=details, fingerprint=str(config.get("LastModified")))
+    return Reading(
+        Verdict.READY, describe(config), details=details, fingerprint=str(config.get("LastModified"))
+    )
 
 
 def _counts(config: Mapping[str, Any]) -> dict[str, int]:

@@ -45,6 +45,10 @@ class NotFound(Missing):
         self.code = code
 
 
+class Refused(Fatal):
+    """The service's own error about the request, for a reason other than who is asking."""
+
+
 class NoAnswer(Transient):
     """An HTTP error with no error code of the service's."""
 
@@ -64,16 +68,22 @@ def explain(error: Exception, operation: str, action: str) -> Exception:
     if isinstance(error, boto.ClientError):
         return _refusal(error, operation, action)
     if isinstance(error, boto.NoCredentialsError):
-        advice = "Set AWS_PROFILE or the AWS_* keys, or pass --profile. A Terraform provider's are not inherited."
+        advice = (
+            "Set AWS_PROFILE or the AWS_* keys, or pass --profile. A Terraform provider's are not inherited."
+        )
         return Fatal(f"no AWS credentials were found for {action}", advice=advice)
     if isinstance(error, boto.SSLError) and (why := bad_certificate(error) or _no_bundle(error)):
-        return Fatal(f"TLS to AWS failed: {why}", advice="Behind a proxy, set AWS_CA_BUNDLE to its CA's file.")
+        return Fatal(
+            f"TLS to AWS failed: {why}", advice="Behind a proxy, set AWS_CA_BUNDLE to its CA's file."
+        )
     if isinstance(error, boto.HTTPClientError) and "Invalid header" in str(error):
         return Fatal("an AWS credential or a parameter holds a line break", advice=_SIGN_IN)
     if isinstance(error, boto.EndpointConnectionError | boto.ProxyConnectionError | boto.ConnectTimeoutError):
         return Transient(str(error).replace('"', ""), answered=False)
     if isinstance(error, boto.ConnectionError | boto.HTTPClientError | boto.IncompleteReadError):
         return Transient(f"the connection broke during {operation} ({type(error).__name__})", answered=False)
+    if isinstance(error, boto.ParamValidationError | boto.PaginationError):
+        return Fatal(f"cannot call {action}: {error}")
     if isinstance(error, boto.BotoCoreError) or "still expired" in str(error):
         return Fatal(f"cannot call {action}: {error}", advice=_SIGN_IN)
     if isinstance(error, ResponseParserError) or _raised_in(error, "parsers.py"):
@@ -102,7 +112,9 @@ def _refusal(error: Any, operation: str, action: str) -> Exception:
         code = {403: "Forbidden", 404: "NotFound"}.get(status, f"HTTP {status}")
 
     # A signature error goes on to quote the request, session token and all.
-    text = re.split(r"The Canonical String|Authorization[ =]|Credential=", str(fields.get("Message") or ""))[0]
+    text = re.split(r"The Canonical String|Authorization[ =]|Credential=", str(fields.get("Message") or ""))[
+        0
+    ]
     said = f"{code}: {text.strip()}" if text.strip() else code
     if code in _THROTTLES or status == 429:
         return Transient(f"{operation} was throttled ({said})", retry_after=later)
@@ -115,7 +127,7 @@ def _refusal(error: Any, operation: str, action: str) -> Exception:
         return Denied(f"{action} was denied ({said})", advice=f"Allow {action} for this identity.")
     if _NOT_FOUND.search(code) and not signing_in and "not reachable in this region" not in text:
         return NotFound(said, code)
-    return Fatal(f"{operation} was refused ({said})")
+    return Refused(f"{operation} was refused ({said})")
 
 
 def _no_bundle(error: Exception) -> str:

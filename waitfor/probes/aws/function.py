@@ -8,7 +8,13 @@ from waitfor.core.errors import Denied
 from waitfor.core.options import Option, matching
 from waitfor.core.pacing import Pace
 from waitfor.core.reading import Reading, Verdict
-from waitfor.probes.aws.lambda_probe import CONTROL_PLANE, FUNCTION_NAME, QUALIFIER, LambdaProbe, function_in_arn
+from waitfor.probes.aws.lambda_probe import (
+    CONTROL_PLANE,
+    FUNCTION_NAME,
+    QUALIFIER,
+    LambdaProbe,
+    function_in_arn,
+)
 from waitfor.probes.aws.replies import unreadable
 
 GET_FUNCTION = Quota("lambda GetFunction", 100)
@@ -47,7 +53,8 @@ class Function(LambdaProbe):
             "It must have this code, as in the CodeSha256 of your update's reply.",
             "HASH",
             parse=matching(
-                r"[A-Za-z0-9+/]{43}=|[0-9a-f]{64}", "a CodeSha256: 44 characters of base64, or an image's 64 of hex"
+                r"[A-Za-z0-9+/]{43}=|[0-9a-f]{64}",
+                "a CodeSha256: 44 characters of base64, or an image's 64 of hex",
             ),
         ),
         FUNCTION_NAME,
@@ -113,5 +120,7 @@ def judge(configuration: Mapping[str, Any], invocable: bool, code_sha256: str | 
 
 
 def _about(configuration: Mapping[str, Any], field: str) -> str:
-    why = ": ".join(str(configuration[field + end]) for end in ("ReasonCode", "Reason") if configuration.get(field + end))
+    why = ": ".join(
+        str(configuration[field + end]) for end in ("ReasonCode", "Reason") if configuration.get(field + end)
+    )
     return f"{field} is {configuration.get(field) or 'not reported'}" + (f" ({why})" if why else "")

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any
 
 from waitfor.core.errors import Fatal, UsageError
@@ -46,6 +47,10 @@ class Identity:
     session: Any
     """A caller's boto3.Session."""
 
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> "Identity":
+        return cls(**{field.name: values[field.name] for field in fields(cls)})
+
     def __post_init__(self) -> None:
         if self.external_id and not self.role_arn:
             raise UsageError("--external-id goes with --role-arn.")
@@ -82,13 +87,18 @@ class Account:
         self.botocore.set_default_client_config(self._config)
         self._role_session: Any = None
 
-    def profile_region(self) -> str:
+    def checked(self) -> Any:
+        """The botocore session, once its config files are known to be sound."""
         from botocore.exceptions import BotoCoreError
 
         try:
-            return str(self.botocore.get_scoped_config().get("region") or "")
+            self.botocore.get_scoped_config()
         except BotoCoreError as error:
             raise Fatal(str(error), advice="Check --profile, AWS_PROFILE and the AWS config file.") from None
+        return self.botocore
+
+    def profile_region(self) -> str:
+        return str(self.checked().get_scoped_config().get("region") or "")
 
     def client(self, service: str, region: str) -> Any:
         with self._lock:
@@ -109,7 +119,9 @@ class Account:
         return self._connect(session.client if session else self.botocore.create_client, service, region)
 
     def _connect(self, create: Any, service: str, region: str) -> Any:
-        return create(service, region_name=region, endpoint_url=self._identity.endpoint_url, config=self._config)
+        return create(
+            service, region_name=region, endpoint_url=self._identity.endpoint_url, config=self._config
+        )
 
     def _assume_role(self, region: str) -> Any:
         import botocore.session

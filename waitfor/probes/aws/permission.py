@@ -45,7 +45,9 @@ class Permission(LambdaProbe):
             policy = self.call("GetPolicy", GET_POLICY, **self.ref.params)
         except NotFound as error:
             details = {"present": [], "absent": self.values["statement_id"]}
-            return Reading(Verdict.MISSING, f"there is no policy, or no such function ({error})", details=details)
+            return Reading(
+                Verdict.MISSING, f"there is no policy, or no such function ({error})", details=details
+            )
         try:
             statements = json.loads(policy["Policy"])["Statement"]
             listed = statements if isinstance(statements, list) else [statements]

@@ -21,10 +21,7 @@ class AwsProbe(Probe):
     options = identity.OPTIONS
 
     def prepare(self) -> None:
-        values = self.values
-        self._identity = identity.Identity(
-            values["profile"], values["role_arn"], values["external_id"], values["endpoint_url"], values["session"]
-        )
+        self._identity = identity.Identity.of(self.values)
         self.where = self._region()
 
     def call(self, operation: str, quota: Quota | None = None, /, **params: Any) -> dict[str, Any]:
@@ -54,14 +51,17 @@ class AwsProbe(Probe):
         return "apigateway:GET" if self.service == "apigateway" else f"{self.service}:{operation}"
 
     def _account(self) -> identity.Account:
-        return self._pool.get(self._identity, lambda: identity.Account(self._identity))
+        who = identity.Identity.of(self.values)
+        return self._pool.get(who, lambda: identity.Account(who))
 
     def _region(self) -> str:
         # An invoke ARN holds the function's ARN, and that one counts.
         in_arns = re.findall(rf"(?:^|/)arn:{identity.PARTITION}:[a-z0-9-]+:({identity.REGION}):", self.target)
         asked, session = self.values["region"], self._identity.session
         if in_arns and asked and in_arns[-1] != asked:
-            raise UsageError(f"the ARN is in {in_arns[-1]}, but --region is {asked}. An ARN needs no --region.")
+            raise UsageError(
+                f"the ARN is in {in_arns[-1]}, but --region is {asked}. An ARN needs no --region."
+            )
         region: str = (
             (in_arns[-1] if in_arns else asked)
             or (session and session.region_name)
@@ -74,4 +74,6 @@ class AwsProbe(Probe):
         return region
 
     def _region_of_last_resort(self) -> str:
-        raise UsageError(f"no AWS region is set for '{self.target}'. Pass --region, set AWS_REGION or give an ARN.")
+        raise UsageError(
+            f"no AWS region is set for '{self.target}'. Pass --region, set AWS_REGION or give an ARN."
+        )

@@ -34,7 +34,11 @@ class Resource:
         return "Succeeded" if not begun else "Updating" if now < begun[-1].end else begun[-1].result
 
     def document(self, now: float) -> dict[str, Any]:
-        properties = {"provisioningState": self.state(now), "key": "SECRET-property", **self.body.get("properties", {})}
+        properties = {
+            "provisioningState": self.state(now),
+            "key": "SECRET-property",
+            **self.body.get("properties", {}),
+        }
         begun = sum(write.start <= now for write in self.writes)
         return {
             **self.body,
@@ -71,7 +75,9 @@ class Arm(Service):
 
     def operation_url(self, origin: str, write: Write) -> str:
         self._operations.append(write)
-        return f"{origin}{_OPERATIONS}/{len(self._operations) - 1}*A1?api-version=2025-11-01&s=SECRET-signature"
+        return (
+            f"{origin}{_OPERATIONS}/{len(self._operations) - 1}*A1?api-version=2025-11-01&s=SECRET-signature"
+        )
 
     def _admit(self, request: Request) -> None:
         if request.headers.get("authorization", "").removeprefix("Bearer ") not in self._entra.tokens:
@@ -83,7 +89,9 @@ class Arm(Service):
     def _resource(self, request: Request, resource_id: str) -> Resource:
         self._admit(request)
         if resource_id.lower() not in self.resources:
-            raise Refusal(404, "ResourceNotFound", f"The Resource '{resource_id.rpartition('/')[2]}' was not found.")
+            raise Refusal(
+                404, "ResourceNotFound", f"The Resource '{resource_id.rpartition('/')[2]}' was not found."
+            )
         return self.resources[resource_id.lower()]
 
     @operation("GetOperation", rf"GET {_OPERATIONS}/(\d+)(?:\*|%2A)A1")
@@ -104,13 +112,17 @@ class Arm(Service):
             if kind.lower().startswith(f"{namespace.lower()}/")
         ]
         if not kinds:
-            raise Refusal(404, "InvalidResourceNamespace", f"The resource namespace '{namespace}' is invalid.")
+            raise Refusal(
+                404, "InvalidResourceNamespace", f"The resource namespace '{namespace}' is invalid."
+            )
         return {"namespace": namespace, "resourceTypes": kinds}
 
     @operation("ListChildren", f"GET ({_DEPLOYMENT})/(configurations|certificates|wafPolicies)")
     def list_children(self, request: Request, deployment: str, kind: str) -> object:
         self._resource(request, deployment)
-        children = [child for key, child in self.resources.items() if key.startswith(f"{deployment}/{kind}/".lower())]
+        children = [
+            child for key, child in self.resources.items() if key.startswith(f"{deployment}/{kind}/".lower())
+        ]
         start = int(request.query.get("skip", 0))
         end = start + self.page_size
         link = f"{origin_of(request)}{request.path}?api-version={request.query['api-version']}&skip={end}"

@@ -27,7 +27,9 @@ class Entra(Service):
     def issue(self) -> str:
         """Terraform reads the claims, but checks no signature."""
         claims = {"tid": TENANT, "appid": CLIENT, "oid": CLIENT, "jti": str(len(self.tokens))}
-        parts = [base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in ({"alg": "none"}, claims)]
+        parts = [
+            base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in ({"alg": "none"}, claims)
+        ]
         token = ".".join(part.rstrip("=") for part in parts) + ".SECRET00"
         self.tokens.add(token)
         return token

@@ -7,7 +7,14 @@ from typing import Any
 
 from waitfor.core.clock import Clock
 from waitfor.testing.messages import Refusal, Request, Response, document
-from waitfor.testing.services.lambda_state import Alias, Concurrency, Function, code_sha256, conflict, not_found
+from waitfor.testing.services.lambda_state import (
+    Alias,
+    Concurrency,
+    Function,
+    code_sha256,
+    conflict,
+    not_found,
+)
 from waitfor.testing.services.service import ACCOUNT, Service, operation
 
 _F = "/2015-03-31/functions/([^/]+)"
@@ -29,7 +36,9 @@ class Lambda(Service):
 
     def add(self, name: str, *, alias: str = "", concurrency: int = 0) -> Function:
         """A function at rest with two versions, and perhaps an alias for the first."""
-        function = self.functions[name] = Function(name, self.now, versions=[code_sha256(b"1"), code_sha256(b"2")])
+        function = self.functions[name] = Function(
+            name, self.now, versions=[code_sha256(b"1"), code_sha256(b"2")]
+        )
         if alias:
             function.aliases[alias] = Alias("1")
         if concurrency:
@@ -60,7 +69,9 @@ class Lambda(Service):
             raise conflict(f"Function already exist: {name}")
         function = self.functions[name] = Function(name, self.now, settings, code_sha256(code))
         function.pending_until = self.now() + self.update_seconds
-        return document(self._published(function) if settings.get("Publish") else function.configuration(), 201)
+        return document(
+            self._published(function) if settings.get("Publish") else function.configuration(), 201
+        )
 
     @operation("GetFunction", f"GET {_F}")
     def get(self, request: Request, given: str) -> object:
@@ -153,7 +164,10 @@ class Lambda(Service):
         if not function.statements.get(qualifier):
             raise not_found("The resource you requested does not exist.")
         statements = [{"Sid": sid, "Principal": "SECRET-principal"} for sid in function.statements[qualifier]]
-        return {"Policy": json.dumps({"Statement": statements}), "RevisionId": f"revision-{function.revision}"}
+        return {
+            "Policy": json.dumps({"Statement": statements}),
+            "RevisionId": f"revision-{function.revision}",
+        }
 
     @operation("AddPermission", f"POST {_F}/policy")
     def add_permission(self, request: Request, given: str) -> Response:
@@ -165,4 +179,6 @@ class Lambda(Service):
             raise conflict(f"The statement id ({sid}) provided already exists.")
         statements.append(sid)
         function.policy_busy_until = self.now() + self.policy_write_seconds
-        return replace(document({"Statement": json.dumps({"Sid": sid})}, 201), delay=self.policy_write_seconds)
+        return replace(
+            document({"Statement": json.dumps({"Sid": sid})}, 201), delay=self.policy_write_seconds
+        )

@@ -117,7 +117,11 @@ class Function:
     def alias_document(self, name: str, *, with_weights: bool = True) -> dict[str, Any]:
         if name not in self.aliases:
             raise not_found(f"Cannot find alias arn: {self.arn}:{name}")
-        alias = {"AliasArn": f"{self.arn}:{name}", "Name": name, "FunctionVersion": self.aliases[name].version}
+        alias = {
+            "AliasArn": f"{self.arn}:{name}",
+            "Name": name,
+            "FunctionVersion": self.aliases[name].version,
+        }
         weights = self.weights(name) if with_weights else {}
         return {**alias, **({"RoutingConfig": {"AdditionalVersionWeights": weights}} if weights else {})}
 

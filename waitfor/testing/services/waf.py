@@ -8,7 +8,12 @@ from waitfor.core.clock import Clock
 from waitfor.testing.messages import Refusal, Request, Response, document
 from waitfor.testing.services.service import ACCOUNT, Service, operation
 
-_KINDS = {"WebACL": "webacl", "IPSet": "ipset", "RuleGroup": "rulegroup", "RegexPatternSet": "regexpatternset"}
+_KINDS = {
+    "WebACL": "webacl",
+    "IPSet": "ipset",
+    "RuleGroup": "rulegroup",
+    "RegexPatternSet": "regexpatternset",
+}
 
 
 def _no_such_item() -> Refusal:

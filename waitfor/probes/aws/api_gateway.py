@@ -1,0 +1,131 @@
+"""An API Gateway REST API, and a stage of it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from waitfor.core.budget import Quota
+from waitfor.core.errors import Missing, UsageError
+from waitfor.core.options import Option, matching
+from waitfor.core.reading import Reading, Verdict
+from waitfor.probes.aws.identity import PARTITION, REGION
+from waitfor.probes.aws.probe import AwsProbe
+from waitfor.probes.aws.replies import unreadable
+
+ALL_CALLS = Quota("apigateway", 10)
+
+_API, _STAGE = r"(?P<api>[A-Za-z0-9]{1,64})", r"(?P<stage>[A-Za-z0-9_-]{1,128})"
+_ARNS = (
+    rf"arn:{PARTITION}:apigateway:{REGION}::/restapis/{_API}(?:/stages/{_STAGE})?",
+    rf"arn:{PARTITION}:execute-api:{REGION}:\d{{12}}:{_API}(?:/(?:(?:{_STAGE}|\*)(?:/\S*)?)?)?",
+)
+
+
+def _parse(target: str, forms: Sequence[str]) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(form, target) for form in forms)), None)
+
+
+class ApiGateway(AwsProbe):
+    """An API Gateway REST API, and a stage's cache, are at rest.
+
+    A target is API_ID or API_ID/STAGE, or its ARN or execution ARN. API Gateway shows neither its write
+    lock nor when a deployment starts to serve. For parallel writes use `waitfor run`, and to see a
+    stage answer use `waitfor http`.
+
+      waitfor api-gateway a1b2c3d4e5/prod --deployment-id x7y8z9
+    """
+
+    service = "apigateway"
+    usage = "API_ID[/STAGE]..."
+    options = (
+        Option(
+            "deployment-id",
+            "The stage must point to this deployment.",
+            "ID",
+            parse=matching(r"[\w-]{1,64}", "a deployment's ID"),
+        ),
+        Option(
+            "method-response",
+            "This method response must exist, such as abc123:GET:200.",
+            "RESOURCE_ID:METHOD:STATUS",
+            parse=matching(
+                r"\w{1,64}:[A-Za-z]{3,7}:[1-5]\d\d", "RESOURCE_ID:METHOD:STATUS, such as abc123:GET:200"
+            ),
+            multiple=True,
+        ),
+    )
+
+    @classmethod
+    def recognises(cls, target: str) -> int:
+        return 1 if _parse(target, _ARNS) else 0
+
+    def prepare(self) -> None:
+        parts = _parse(self.target, [*_ARNS, rf"{_API}(?:/{_STAGE})?"])
+        if not parts:
+            raise UsageError(
+                f"'{self.target}' is not API_ID, API_ID/STAGE, or a REST API's ARN or execution ARN."
+            )
+        self._api, self._stage = parts["api"], parts["stage"]
+        if self.values["deployment_id"] and not self._stage:
+            raise UsageError(f"--deployment-id needs a stage. Write the target like {self._api}/prod")
+        if self.values["method_response"] and self.values["deleted"]:
+            raise UsageError(
+                "--deleted waits for the API or stage to go, so it cannot go with --method-response."
+            )
+        super().prepare()
+
+    def lock_key(self) -> str:
+        return f"apigateway {self.where} {self._api}"
+
+    def look(self) -> Reading:
+        api = self._get("GetRestApi", "id", self._api)
+        stage = self._get("GetStage", "stageName", self._stage, stageName=self._stage) if self._stage else {}
+        absent = next((wanted for wanted in self.values["method_response"] if not self._has(wanted)), None)
+        return judge(api, stage, self.values["deployment_id"], absent)
+
+    def _has(self, method_response: str) -> bool:
+        resource, method, status = method_response.split(":")
+        params = {"resourceId": resource, "httpMethod": method.upper(), "statusCode": status}
+        try:
+            self._get("GetMethodResponse", "statusCode", status, **params)
+        except Missing:
+            return False
+        return True
+
+    def _get(self, operation: str, field: str, expected: str, **params: str) -> Mapping[str, Any]:
+        reply = self.call(operation, ALL_CALLS, restApiId=self._api, **params)
+        if reply.get(field) != expected:
+            raise unreadable(operation)
+        return reply
+
+
+def judge(
+    api: Mapping[str, Any], stage: Mapping[str, Any], deployment: str | None, absent: str | None
+) -> Reading:
+    status, cache, deployed = api.get("apiStatus"), stage.get("cacheClusterStatus"), stage.get("deploymentId")
+    about_api = f"the API is {status}" + (
+        f" ({api['apiStatusMessage']})" if api.get("apiStatusMessage") else ""
+    )
+    cache_at_rest = (
+        ("AVAILABLE",) if stage.get("cacheClusterEnabled") else ("AVAILABLE", "NOT_AVAILABLE", None)
+    )
+
+    def reading(verdict: Verdict, reason: str) -> Reading:
+        details = {"api_status": status, "cache_status": cache, "deployment_id": deployed}
+        return Reading(
+            verdict, reason, details=details, fingerprint=f"{deployed} {stage.get('lastUpdatedDate')}"
+        )
+
+    if status == "FAILED":
+        return reading(Verdict.FAILED, about_api)
+    if status not in ("AVAILABLE", None):
+        return reading(Verdict.BUSY, about_api)
+    if cache not in cache_at_rest:
+        return reading(Verdict.BUSY, f"the stage's cache is {cache or 'enabled, but has no status'}")
+    if deployment not in (None, deployed):
+        return reading(Verdict.UNMET, f"the stage has deployment {deployed}, not {deployment}")
+    if absent:
+        return reading(Verdict.UNMET, f"there is no method response {absent}")
+    return reading(
+        Verdict.READY, f"the stage is at rest, with deployment {deployed}" if stage else "the API is at rest"
+    )

@@ -1,0 +1,101 @@
+"""A WAFv2 object's lock token and association."""
+
+import re
+
+from waitfor.core.budget import Quota
+from waitfor.core.errors import Missing, UsageError
+from waitfor.core.options import Option, matching
+from waitfor.core.pacing import Pace
+from waitfor.core.reading import Reading, Verdict
+from waitfor.probes.aws.identity import PARTITION, REGION
+from waitfor.probes.aws.probe import AwsProbe
+from waitfor.probes.aws.replies import unreadable
+
+HOLD = 5.0
+READS = Quota("wafv2 reads", 5)
+ASSOCIATION_READS = Quota("wafv2 GetWebACLForResource", 1)
+
+_KINDS = {
+    "webacl": "WebACL",
+    "ipset": "IPSet",
+    "rulegroup": "RuleGroup",
+    "regexpatternset": "RegexPatternSet",
+}
+_ARN = re.compile(
+    rf"arn:{PARTITION}:wafv2:{REGION}:\d{{12}}:(?P<scope>regional|global)"
+    rf"/(?P<kind>{'|'.join(_KINDS)})/(?P<name>[\w-]{{1,128}})/(?P<id>[\w-]{{1,36}})",
+    re.ASCII,
+)
+
+
+class WafV2(AwsProbe):
+    """A WAFv2 object is readable, and nobody has changed it for 5s.
+
+    A target is the ARN of a web ACL, an IP set, a rule group or a regex pattern set. WAFv2 reports
+    nothing about propagation, so ready does not show that a change has reached the edge.
+
+      waitfor wafv2 arn:aws:wafv2:us-east-1:123456789012:regional/webacl/shop/ID
+    """
+
+    service = "wafv2"
+    usage = "ARN..."
+    pace = Pace(2, 3)
+    options = (
+        Option("changed-from", "Its LockToken must no longer be this one.", "TOKEN", parse=str.strip),
+        Option(
+            "associated-with",
+            "The web ACL must protect this regional resource.",
+            "ARN",
+            parse=matching(
+                rf"arn:{PARTITION}:[!-~]{{12,2000}}", "the ARN of a load balancer, a stage or the like"
+            ),
+        ),
+    )
+
+    @classmethod
+    def recognises(cls, target: str) -> int:
+        return 1 if re.match(rf"arn:{PARTITION}:wafv2:", target) else 0
+
+    def prepare(self) -> None:
+        arn = _ARN.fullmatch(self.target)
+        if not arn:
+            form = f"arn:aws:wafv2:REGION:ACCOUNT:regional|global/{'|'.join(_KINDS)}/NAME/ID"
+            raise UsageError(f"'{self.target}' is not a WAFv2 ARN: {form}")
+        if self.values["associated_with"] and (arn["scope"], arn["kind"]) != ("regional", "webacl"):
+            raise UsageError("--associated-with needs the ARN of a regional web ACL as the target.")
+        if self.values["associated_with"] and self.values["deleted"]:
+            raise UsageError(
+                "--deleted waits for the web ACL itself to go, so it cannot go with --associated-with."
+            )
+        self._kind = _KINDS[arn["kind"]]
+        scope = "CLOUDFRONT" if arn["scope"] == "global" else "REGIONAL"
+        self._params = {"Name": arn["name"], "Id": arn["id"], "Scope": scope}
+        super().prepare()
+
+    def look(self) -> Reading:
+        reply = self.call(f"Get{self._kind}", READS, **self._params)
+        token = reply.get("LockToken")
+        if not token or (reply.get(self._kind) or {}).get("ARN") != self.target:
+            raise unreadable(f"Get{self._kind}")
+        details = {"lock_token": token}
+        if token == self.values["changed_from"]:
+            return Reading(Verdict.UNMET, "its LockToken has not changed", details=details)
+        if self.values["associated_with"] and (
+            obstacle := self._not_associated(self.values["associated_with"])
+        ):
+            return Reading(Verdict.UNMET, obstacle, details=details)
+        reason = "readable, with one LockToken (WAFv2 does not show propagation)"
+        return Reading(Verdict.READY, reason, details=details, hold=HOLD, fingerprint=token)
+
+    def _not_associated(self, resource: str) -> str:
+        try:
+            acl = (
+                self.call("GetWebACLForResource", ASSOCIATION_READS, ResourceArn=resource).get("WebACL") or {}
+            )
+        except Missing as error:
+            return f"WAF does not know {resource} ({error})"
+        return (
+            ""
+            if acl.get("ARN") == self.target
+            else f"{resource} is protected by {acl.get('ARN') or 'no web ACL'}"
+        )

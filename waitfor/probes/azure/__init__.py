@@ -1,0 +1,1 @@
+"""Probes for Azure. Its SDKs are imported only when one of them looks."""

@@ -1,0 +1,98 @@
+"""Which Azure cloud to ask."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from waitfor.core.errors import Fatal, Transient, UsageError
+from waitfor.core.gate import REQUEST_LIMIT
+from waitfor.probes import web
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    login: str
+    arm: str
+    audience: str
+    private: bool = False
+    """Microsoft is not asked about a private cloud's login host."""
+
+    def own(self, url: str) -> str | None:
+        """The URL's path and query, if it is at this cloud's Resource Manager. No other origin gets the token."""
+        try:
+            theirs, ours = urlsplit(web.parse_url(url)), urlsplit(self.arm)
+        except UsageError:
+            return None
+        if (theirs.scheme, theirs.hostname, theirs.port or 443) != ("https", ours.hostname, ours.port or 443):
+            return None
+        return f"{theirs.path or '/'}?{theirs.query}"
+
+
+_PUBLIC = Endpoints("https://login.microsoftonline.com", *["https://management.azure.com"] * 2, False)
+_CHINA = Endpoints("https://login.chinacloudapi.cn", *["https://management.chinacloudapi.cn"] * 2, False)
+_US_GOVERNMENT = Endpoints(
+    "https://login.microsoftonline.us",
+    "https://management.usgovcloudapi.net",
+    "https://management.core.usgovcloudapi.net",
+)
+CLOUDS = {
+    **dict.fromkeys(("public", "global"), _PUBLIC),
+    **dict.fromkeys(("usgovernment", "usgovernmentl4", "usgovernmentl5", "dod"), _US_GOVERNMENT),
+    "china": _CHINA,
+}
+
+
+def configured_cloud(environment: Mapping[str, str]) -> Endpoints | str:
+    """A known cloud's endpoints, or the host that can be asked for them."""
+    if host := environment.get("ARM_METADATA_HOSTNAME", "").strip():
+        if not re.fullmatch(r"[\w.-]{1,253}(:\d{1,5})?", host, re.ASCII):
+            raise UsageError("ARM_METADATA_HOSTNAME must be HOST or HOST:PORT, with no https:// and no path.")
+        return host
+    if name := environment.get("ARM_ENVIRONMENT", "").strip().lower():
+        if name not in CLOUDS:
+            raise UsageError(f"ARM_ENVIRONMENT is '{name}'. It must be public, usgovernment or china.")
+        return CLOUDS[name]
+    authority = environment.get("AZURE_AUTHORITY_HOST", "").strip().rstrip("/").removeprefix("https://")
+    return next((cloud for cloud in CLOUDS.values() if cloud.login == f"https://{authority}"), _PUBLIC)
+
+
+def discover(host: str) -> Endpoints:
+    document = fetch_json(
+        "GET", f"https://{host}/metadata/endpoints?api-version=2022-09-01", "ARM_METADATA_HOSTNAME"
+    )
+    try:
+        login, arm = (
+            document["authentication"]["loginEndpoint"].rstrip("/"),
+            document["resourceManager"].rstrip("/"),
+        )
+    except (AttributeError, KeyError, TypeError):
+        raise Transient(f"the metadata of {host} names no endpoints", answered=False) from None
+    if not (login.startswith("https://") and arm.startswith("https://")):
+        raise Fatal(f"the metadata of {host} names an endpoint that is not https")
+    return Endpoints(login, arm, arm, private=True)
+
+
+def fetch_json(method: str, url: str, source: str, headers: Mapping[str, str] | None = None) -> Any:
+    """A request that comes before the sign-in. `source` is the variable that the URL came from."""
+    host = urlsplit(url).netloc.rpartition("@")[2]
+    try:
+        with web.new_session() as session:
+            reply = session.request(
+                method, url, headers=headers, timeout=REQUEST_LIMIT, allow_redirects=False
+            )
+    except OSError as error:
+        raise web.no_connection(error, host) from None
+    status, is_page = reply.status_code, "html" in reply.headers.get("content-type", "")
+    trouble = f"{host}, from {source}, answered HTTP {status}"
+    if 400 <= status < 500 and status not in (408, 429) and not is_page:
+        raise Fatal(trouble, advice=f"Check {source}.")
+    if status != 200:
+        raise Transient(
+            trouble, answered=not is_page, retry_after=web.retry_after(reply.headers.get("retry-after"))
+        )
+    try:
+        return reply.json()
+    except ValueError:
+        raise Transient(f"{trouble}, but not with JSON", answered=False) from None

@@ -1,0 +1,58 @@
+"""Azure resource IDs. The SDK's parser gives an extension its parent's namespace, and fails on a tenant's IDs."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import quote
+
+GUID = r"[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}"
+GROUP_FORM = "/subscriptions/SUBSCRIPTION_ID/resourceGroups/GROUP"
+
+
+@dataclass(frozen=True)
+class ResourceId:
+    text: str
+    subscription: str
+    """Empty for a tenant's resource."""
+    namespace: str
+    """The one after the last `providers`. Empty for a subscription or a resource group."""
+    types: tuple[str, ...]
+
+    @property
+    def path(self) -> str:
+        return quote(self.text, safe="/@:,()*")
+
+    @property
+    def type(self) -> str:
+        return "/".join((self.namespace or "Microsoft.Resources", *self.types))
+
+    @property
+    def root(self) -> "ResourceId":
+        """Itself, or the resource that it is a child of."""
+        if not self.namespace:
+            return self
+        text = self.text.rsplit("/", 2 * (len(self.types) - 1))[0]
+        return ResourceId(text, self.subscription, self.namespace, self.types[:1])
+
+    def is_(self, other: object) -> bool:
+        """Azure gives IDs back in any letter case."""
+        return isinstance(other, str) and other.strip("/").casefold() == self.text[1:].casefold()
+
+
+def parse_id(text: str) -> ResourceId | None:
+    """None also for anything that a URL would read as more than a path."""
+    if re.search(r"[?#%\\]|\.\.", text) or not text.isprintable():
+        return None
+    parts = text.removeprefix("/").removesuffix("/").split("/")
+    if len(parts) % 2 or any(part.strip() in ("", ".") for part in parts):
+        return None
+    subscription, namespace, types = "", "", list[str]()
+    for place, (key, name) in enumerate(zip(parts[::2], parts[1::2], strict=True)):
+        if key.lower() == "providers" and (types or not namespace):
+            namespace, types = name, []
+            continue
+        if place == 0 and key.lower() == "subscriptions" and re.fullmatch(GUID, name):
+            subscription = name
+        elif not (namespace or (place == 1 and key.lower() == "resourcegroups")):
+            return None
+        types.append(key)
+    return ResourceId("/" + "/".join(parts), subscription, namespace, tuple(types)) if types else None

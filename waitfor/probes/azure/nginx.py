@@ -1,0 +1,197 @@
+"""An NGINXaaS for Azure deployment and its children."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from waitfor.core.errors import Fatal, Missing, Transient, UsageError
+from waitfor.core.options import Option, matching
+from waitfor.core.reading import Reading, Verdict
+from waitfor.probes.azure import replies
+from waitfor.probes.azure.ids import GROUP_FORM, ResourceId, parse_id
+from waitfor.probes.azure.probe import AzureProbe, parse_subscription
+from waitfor.probes.azure.replies import field
+
+TYPE = "Nginx.NginxPlus/nginxDeployments"
+# The first stable version with WAF policies. It is fixed, as a narrow role may not list the versions.
+API_VERSION = "2025-11-01"
+# A background write can start just after the deployment says Succeeded.
+HOLD = 10.0
+MOST_PAGES = 100
+
+_CHILDREN = {"configurations": "configuration", "certificates": "certificate", "wafPolicies": "WAF policy"}
+_parse_name = matching(r"[^/]{1,90}", "a name. Give a whole ID as the target instead")
+
+
+@dataclass(frozen=True)
+class Child:
+    label: str
+    verdict: Verdict
+    state: str
+    fingerprint: str
+    is_target: bool
+
+    def __str__(self) -> str:
+        return f"the {self.label} is {self.state}"
+
+
+def is_nginx(resource: ResourceId) -> bool:
+    return resource.root.type.lower() == TYPE.lower() and len(resource.types) <= 2
+
+
+class Nginx(AzureProbe):
+    """An Azure NGINX deployment has Succeeded, and has been quiet for 10s.
+
+    None of its configurations, certificates or WAF policies may be busy. A target is the ID of a
+    deployment or of its child. A background write can start at any time, so waiting only narrows the
+    race; `waitfor run` also retries the write that loses it.
+
+      waitfor nginx -g web -n edge
+    """
+
+    usage = "RESOURCE_ID..."
+    options = (
+        Option("resource-group", "With --name, in place of a target.", "GROUP", parse=_parse_name, short="g"),
+        Option("name", "The deployment's name.", "NAME", parse=_parse_name, short="n"),
+    )
+
+    @classmethod
+    def recognises(cls, target: str) -> int:
+        resource = parse_id(target)
+        return 2 if resource and is_nginx(resource) else 0
+
+    @classmethod
+    def split(cls, words: Sequence[str]) -> Sequence[str]:
+        return words or [""]
+
+    def prepare(self) -> None:
+        super().prepare()
+        group, name = self.values["resource_group"], self.values["name"]
+        if (group or name) if self.target else not (group and name):
+            raise UsageError("give a deployment's resource ID, or else both --resource-group and --name.")
+        self.target = (
+            self.target
+            or f"/subscriptions/{self._subscription()}/resourceGroups/{group}/providers/{TYPE}/{name}"
+        )
+        resource = parse_id(self.target)
+        if not (resource and is_nginx(resource)):
+            raise UsageError(
+                f"'{self.target.partition('?')[0]}' is not the ID of an NGINX deployment or of its child: "
+                f"{GROUP_FORM}/providers/{TYPE}/NAME, with no ?, #, % or .. (or pass -g GROUP -n NAME)"
+            )
+        self.id = self._resource = resource
+
+    def _subscription(self) -> str:
+        variables = (os.environ.get(f"{prefix}_SUBSCRIPTION_ID", "").strip() for prefix in ("ARM", "AZURE"))
+        if subscription := self.values["subscription"] or next(filter(None, variables), ""):
+            return parse_subscription(subscription)
+        raise UsageError("a deployment given by name needs --subscription or ARM_SUBSCRIPTION_ID.")
+
+    def look(self) -> Reading:
+        target, root = self._resource, self._resource.root
+        own = self._read(target)
+        deployment = own if target == root else self._read(root)
+        if own.accepted or deployment.accepted:
+            return Reading(Verdict.BUSY, "Azure is still at work (HTTP 202)")
+        children, warnings = [], list[str]()
+        kind = next((kind for kind in _CHILDREN if kind.lower() == target.types[-1].lower()), None)
+        if kind:
+            children.append(child_of(kind, own.body, is_target=True))
+        if (
+            replies.verdict_on(replies.provisioning_state(deployment.body)) is not Verdict.BUSY
+            and not self.values["deleted"]
+        ):
+            for kind in _CHILDREN:
+                listed = self._list(kind, warnings)
+                children += [child_of(kind, body) for body in listed if not target.is_(body.get("id"))]
+        return judge(deployment, children, warnings)
+
+    def _read(self, resource: ResourceId) -> replies.Reply:
+        reply = self.get_resource(resource, [API_VERSION])
+        if not (reply.accepted or resource.is_(reply.body.get("id"))):
+            raise replies.unreadable()
+        return reply
+
+    def _list(self, kind: str, warnings: list[str]) -> Iterator[Mapping[str, Any]]:
+        action = f"{TYPE}/{kind}/read"
+        try:
+            page = self.get(f"{self._resource.root.path}/{kind}?api-version={self.api_version}", action).body
+        except (Missing, replies.VersionRefused) as error:
+            if kind != "wafPolicies":
+                raise Transient(f"its {kind} could not be listed: {error}") from None
+            warnings.append(
+                f"WAF policies cannot be listed with API version {self.api_version}, and are not watched"
+            )
+            return
+        for _ in range(MOST_PAGES):
+            listed = page.get("value")
+            if not (isinstance(listed, list) and all(isinstance(body, dict) for body in listed)):
+                raise replies.unreadable(f"is not a list of {kind}")
+            yield from listed
+            if not page.get("nextLink"):
+                return
+            try:
+                page = self.get_url(str(page["nextLink"]), action).body
+            except Missing as error:
+                raise Transient(f"its {kind} could not be listed: {error}") from None
+        raise Fatal(f"the list of {kind} has more than {MOST_PAGES} pages")
+
+
+def child_of(kind: str, body: Mapping[str, Any], *, is_target: bool = False) -> Child:
+    state = replies.provisioning_state(body)
+    findings = [
+        (Verdict.BUSY if str(state).lower() == "deleting" else replies.verdict_on(state), _said(state))
+    ]
+    if (
+        isinstance(error := field(body, "properties", "certificateError"), dict)
+        and findings[0][0] is Verdict.FAILED
+    ):
+        findings[0] = (Verdict.FAILED, f"{state} ({replies.error_in(error)[1]})")
+    for step in ("compiling", "applying"):
+        if (code := field(body, "properties", f"{step}State", "code")) is not None:
+            at_rest = step == "applying" and str(code).lower() == "notapplied"
+            why = field(body, "properties", f"{step}State", "displayStatus")
+            said = f"{code} in {step}" + (f" ({why})" if why else "")
+            findings.append((Verdict.READY if at_rest else replies.verdict_on(code), said))
+    # A failed step leaves the later ones waiting for ever, so the first that is not done decides.
+    verdict, said = next((finding for finding in findings if finding[0] is not Verdict.READY), findings[0])
+    modified = field(body, "systemData", "lastModifiedAt")
+    label = f"{_CHILDREN[kind]} {body.get('name')}"
+    return Child(label, verdict, said, f"{label} {said} {modified}".lower(), is_target)
+
+
+def judge(deployment: replies.Reply, children: Sequence[Child], warnings: Sequence[str]) -> Reading:
+    state = replies.provisioning_state(deployment.body)
+    verdict = replies.verdict_on(state)
+    busy = [child for child in children if child.verdict is Verdict.BUSY]
+    failed = [child for child in children if child.verdict is Verdict.FAILED]
+
+    def reading(verdict: Verdict, reason: str) -> Reading:
+        return Reading(
+            verdict,
+            reason,
+            details={"state": state, "children": {child.label: child.state for child in children}},
+            warnings=[*warnings, *(str(child) for child in failed if not child.is_target)],
+            advice="The activity log has the failed operation and its reason."
+            if verdict is Verdict.FAILED
+            else "",
+            hold=HOLD if verdict is Verdict.READY else 0.0,
+            fingerprint=str(
+                [replies.fingerprint(deployment), *sorted(child.fingerprint for child in children)]
+            ),
+        )
+
+    if verdict is not Verdict.READY:
+        return reading(verdict, f"the deployment is {_said(state)}")
+    if culprit := next((child for child in failed if child.is_target), None):
+        return reading(Verdict.FAILED, str(culprit))
+    if busy:
+        return reading(
+            Verdict.BUSY, str(busy[0]) + (f", and {len(busy) - 1} more are busy" if busy[1:] else "")
+        )
+    return reading(Verdict.READY, "the deployment has Succeeded, and nothing in it is busy")
+
+
+def _said(state: object) -> str:
+    return state if isinstance(state, str) and state else "in no known state"

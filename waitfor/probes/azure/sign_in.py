@@ -1,0 +1,101 @@
+"""Getting a token, and telling a wrong secret from an outage: azure-identity raises one exception for both."""
+
+import logging
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from waitfor.core.errors import Fatal, LookError, Transient
+from waitfor.core.gate import REQUEST_LIMIT
+from waitfor.probes import web
+from waitfor.probes.azure.endpoints import Endpoints
+from waitfor.probes.azure.identity import Method
+from waitfor.probes.azure.replies import as_document
+
+_NETWORK_ERRORS = {"ServiceRequestError", "ServiceResponseError", "IncompleteReadError", "TimeoutExpired"}
+_ADVICE = (
+    "Check the ARM_* or AZURE_* variables, or run `az login`. A provider block's settings are not inherited."
+)
+
+
+def sign_in(who: Method | Any, endpoints: Endpoints) -> tuple[str, float]:
+    """A token and its seconds to live. `who` may be a caller's credential.
+
+    Each call makes a new credential, so that no cache of the SDK's hands back the old token or the old error.
+    """
+    replies: list[Any] = []
+    try:
+        with _quietly():
+            credential = _make(who, endpoints, replies) if isinstance(who, Method) else who
+            get = getattr(credential, "get_token", None) or credential.get_token_info
+            token = get(f"{endpoints.audience}/.default")
+    except Exception as error:
+        name = who.name if isinstance(who, Method) else "the given credential"
+        reply = replies[-1] if replies else getattr(error, "response", None)
+        raise _explain(error, reply, name, urlsplit(endpoints.login).netloc) from None
+    return token.token, token.expires_on - time.time()
+
+
+def _make(method: Method, endpoints: Endpoints, replies: list[Any]) -> Any:
+    import azure.identity
+
+    kind = getattr(azure.identity, method.credential)
+    if method.credential == "AzureCliCredential":
+        return kind(**method.arguments)
+    options: dict[str, Any] = {
+        "connection_timeout": REQUEST_LIMIT,
+        "read_timeout": REQUEST_LIMIT,
+        "retry_total": 0,
+    }
+    if method.credential != "ManagedIdentityCredential":
+        options |= {
+            "authority": endpoints.login,
+            "disable_instance_discovery": endpoints.private,
+            "connection_verify": web.ca_bundle(),
+            "raw_response_hook": lambda exchange: replies.append(exchange.http_response),
+        }
+    return kind(**method.arguments, **options)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Python prints a warning that no handler takes, and azure-identity's hold tracebacks and raw replies."""
+    handler, loggers = logging.NullHandler(), [logging.getLogger(name) for name in ("azure", "msal")]
+    for logger in loggers:
+        logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeHandler(handler)
+
+
+def _explain(error: Exception, reply: Any, name: str, host: str) -> LookError:
+    chain = list(web.causes(error))
+    if ours := next((cause for cause in chain if isinstance(cause, LookError)), None):
+        return ours
+    if any(
+        type(cause).__name__ in _NETWORK_ERRORS or "CA certificate bundle" in str(cause) for cause in chain
+    ):
+        return web.no_connection(error, host)
+    if reply is None:
+        # The Azure CLI, a certificate that cannot be read, or no managed identity on this machine.
+        said = str(error).strip().splitlines()[:1] or [type(error).__name__]
+        if re.search(r"Max retries exceeded|ConnectionError|temporarily_unavailable", str(error)):
+            return Transient(f"signing in with {name} got no answer", answered=False)
+        return Fatal(f"cannot sign in to Azure with {name}: {said[0]}", advice=_ADVICE)
+
+    status, body = reply.status_code, as_document(reply) or {}
+    code = body.get("error")
+    said = str(body.get("error_description") or code or f"HTTP {status}").splitlines()
+    why = said[0].partition(" Trace ID:")[0]
+    if code and 400 <= status < 500 and status not in (408, 429) and code != "temporarily_unavailable":
+        return Fatal(f"Azure refused the sign-in with {name}: {why}", advice=_ADVICE)
+    return Transient(
+        f"the sign-in at {host} failed ({why})" if status >= 300 else f"the reply from {host} holds no token",
+        answered=bool(code) or "x-ms-request-id" in reply.headers,
+        retry_after=web.retry_after(reply.headers.get("retry-after")),
+    )

@@ -1,0 +1,132 @@
+"""`--query`, `--equals` and `--fail-on`: a verdict on any JSON reply. Only a positive match is ready."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+from waitfor.core.errors import UsageError, nearest
+from waitfor.core.options import Option
+from waitfor.core.reading import Reading, Verdict
+
+MOST_SHOWN = 5
+LONGEST_SHOWN = 100
+
+
+def _parse_query(text: str) -> str:
+    import jmespath
+    from jmespath.exceptions import JMESPathError
+
+    try:
+        _check_calls(jmespath.compile(text).parsed)
+    except (JMESPathError, RecursionError):
+        raise UsageError(f"'{text}' is not a JMESPath expression, such as Items[].State.") from None
+    return text
+
+
+def _check_calls(node: Mapping[str, Any]) -> None:
+    """jmespath would find a misspelt function only when it is given a reply."""
+    from jmespath.functions import Functions
+
+    if node["type"] == "function_expression":
+        name, given = node["value"], len(node["children"])
+        if name not in Functions.FUNCTION_TABLE:
+            raise UsageError(f"JMESPath has no function {name}().{nearest(name, Functions.FUNCTION_TABLE)}")
+        signature = Functions.FUNCTION_TABLE[name]["signature"]
+        if given < len(signature) or (given > len(signature) and not signature[-1].get("variadic")):
+            raise UsageError(f"JMESPath's {name}() takes {len(signature)} argument(s), not {given}.")
+    for child in node["children"]:
+        if isinstance(child, dict):
+            _check_calls(child)
+
+
+OPTIONS = (
+    Option(
+        "query", "The part of the reply to compare. Its value is printed.", "JMESPATH", parse=_parse_query
+    ),
+    Option("equals", "Ready when it has this value; a list, when every item has.", "VALUE", multiple=True),
+    Option("fail-on", "Failed when it has this value; a list, when any item has.", "VALUE", multiple=True),
+)
+
+
+@dataclass(frozen=True)
+class Matcher:
+    query: str
+    equals: Sequence[str]
+    fail_on: Sequence[str]
+
+    def judge(self, document: object) -> Reading:
+        found = search(self.query, document)
+        items = list(_flatten(found))
+        seen = f"{self.query} is {show(found)}"
+        details = {"value": _public(found)}
+        if any(_is(item, value) for item in items for value in self.fail_on):
+            return Reading(Verdict.FAILED, seen, details=details)
+        if all(any(_is(item, value) for value in self.equals) for item in items):
+            return Reading(Verdict.READY, seen, details=details, fingerprint=repr(found))
+        return Reading(Verdict.UNMET, f"{seen}; wanted: {' or '.join(self.equals)}", details=details)
+
+
+def matcher_from(values: Mapping[str, Any]) -> Matcher | None:
+    query, equals, fail_on = values["query"], values["equals"], values["fail_on"]
+    if not (query or equals or fail_on):
+        return None
+    if not (query and (equals or values["deleted"])):
+        raise UsageError("--query and --equals go together, as in: --query State --equals ACTIVE")
+    if both := set(equals) & set(fail_on):
+        raise UsageError(f"'{min(both)}' is given to both --equals and --fail-on.")
+    return Matcher(query, equals, fail_on)
+
+
+def search(query: str, document: object) -> object:
+    import jmespath
+    from jmespath.exceptions import JMESPathError
+
+    try:
+        return jmespath.search(query, document)
+    except (JMESPathError, TypeError):
+        return None  # As with `length(Items)` before there are any. The error would quote the reply.
+
+
+def show(found: object) -> str:
+    if not isinstance(found, list):
+        return _text(found)
+    distinct = list(dict.fromkeys(map(_text, _flatten(found)))) if found else []
+    return f"[{', '.join(distinct[:MOST_SHOWN])}{', ...' if len(distinct) > MOST_SHOWN else ''}]"
+
+
+def _flatten(found: object) -> Iterator[object]:
+    """An empty list stands as a null, which matches nothing."""
+    if not isinstance(found, list):
+        yield found
+    elif not found:
+        yield None
+    else:
+        for item in found:
+            yield from _flatten(item)
+
+
+def _is(item: object, value: str) -> bool:
+    if isinstance(item, bool):
+        return json.dumps(item) == value.lower()
+    if isinstance(item, int | float):
+        try:
+            return Decimal(str(item)) == Decimal(value)
+        except InvalidOperation:
+            return False
+    return item is not None and not isinstance(item, dict | bytes) and str(item) == value
+
+
+def _text(item: object) -> str:
+    """A whole object would be a raw reply, and those hold secrets."""
+    if isinstance(item, dict | bytes):
+        return "an object" if isinstance(item, dict) else "binary data"
+    text = json.dumps(item) if isinstance(item, bool | None) or item == "" else str(item)
+    return text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "..."
+
+
+def _public(found: object) -> object:
+    if isinstance(found, list):
+        return [_public(item) for item in found[:100]]
+    return found if isinstance(found, int | float | None) or found == "" else _text(found)
