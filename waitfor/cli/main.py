@@ -73,7 +73,7 @@ def demo(race: str) -> int:
 
     It needs no account, and ignores your credentials and endpoints.
     """
-    from waitfor.demo import show
+    from waitfor.demo.races import show
 
     return show(race)
 

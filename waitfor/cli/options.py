@@ -14,6 +14,7 @@ from waitfor.core.options import Option
 
 QUIET = Option("quiet", "Print failures only.", short="q")
 VERBOSE = Option("verbose", "Print every look.", short="v")
+GITHUB = Option("github", "Add GitHub Actions annotations, a step summary and step outputs.")
 
 
 class SectionedCommand(click.Command):

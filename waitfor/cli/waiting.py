@@ -12,7 +12,14 @@ from typing import Any
 import click
 
 from waitfor import api
-from waitfor.cli.options import QUIET, VERBOSE, SectionedCommand, blaming_the_environment, check_loudness
+from waitfor.cli.options import (
+    GITHUB,
+    QUIET,
+    VERBOSE,
+    SectionedCommand,
+    blaming_the_environment,
+    check_loudness,
+)
 from waitfor.core import settings
 from waitfor.core.binding import Broken
 from waitfor.core.options import Option
@@ -27,7 +34,7 @@ OUTPUT = (
     Option("json", "Print the result on stdout, as one JSON object."),
     QUIET,
     VERBOSE,
-    Option("github", "Add GitHub Actions annotations, a step summary and step outputs."),
+    GITHUB,
 )
 READY_HELP = """Wait for targets of any kinds at once.
 
@@ -59,8 +66,7 @@ def probe_command(entry: registry.Entry) -> click.Command:
 
 
 def ready_command() -> click.Command:
-    with redirect_stdout(sys.stderr):
-        sections = {"Waiting": settings.OPTIONS, "Identity": registry.identity_options(), "Output": OUTPUT}
+    sections = {"Waiting": settings.OPTIONS, "Identity": registry.identity_options(), "Output": OUTPUT}
 
     def callback(_words: Sequence[str], **values: Any) -> int:
         return _wait(lambda: _words, values)

@@ -113,7 +113,8 @@ class Record:
         if outcome in (Outcome.FAILED, Outcome.ERROR):
             return reason
         if self._error and self._reading:
-            return f"the last look failed: {reason}; before that, {self._reading.verdict}: {self._reading.reason}"
+            earlier = f"{self._reading.verdict}: {self._reading.reason}"
+            return f"the last look failed: {reason}; before that, {earlier}"
         if self._error:
             return f"the last look failed: {reason}"
         if latest.hold_seconds:
@@ -141,7 +142,7 @@ class Record:
             )
         if self._reading.verdict is Verdict.MISSING:
             return advice or (
-                "Check the name, the account and the region. If it is still being made, raise --appear-within."
+                "Check the name, the account and the region. If it is still to come, raise --appear-within."
             )
         if self._settings.once:
             return advice or "To wait for it, leave out --once."

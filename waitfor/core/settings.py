@@ -57,6 +57,11 @@ class Settings:
                 )
         return settings
 
+    @property
+    def goal(self) -> str:
+        """What a target is called when its wait has ended well."""
+        return "gone" if self.deleted else "at rest" if self.also_accept else "ready"
+
     def accepts(self, verdict: Verdict) -> bool:
         if self.deleted:
             return verdict is Verdict.MISSING

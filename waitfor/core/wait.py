@@ -11,6 +11,7 @@ from waitfor.core.watch import Frame, Watch
 # The last look starts at the deadline. This is how long it gets, of the 2 s that we may be late.
 GRACE = 1.0
 TICK = 0.25
+_LAST = object()
 
 
 class Wait:
@@ -47,8 +48,8 @@ class Wait:
         finally:
             for watch in self._watches:
                 watch.end(the_rest)
-        self._inbox.put(self)
-        while (event := self._inbox.get()) is not self:
+        self._inbox.put(_LAST)
+        while (event := self._inbox.get()) is not _LAST:
             if event:
                 on_event(event)
         return self._result()

@@ -2,7 +2,9 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, redirect_stdout
 from functools import cache, cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any
@@ -53,7 +55,8 @@ class Entry:
         trouble = self.clash
         if not trouble:
             try:
-                return _checked(self._point.load())
+                with nullcontext() if self.built_in else redirect_stdout(sys.stderr):  # Stdout is for --json.
+                    return _checked(self._point.load())
             except (Exception, SystemExit) as error:
                 trouble = f"{type(error).__name__}: {error}"
         cause = Fatal(

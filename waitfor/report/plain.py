@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TextIO
 
 from waitfor.core.durations import format_duration
+from waitfor.core.reading import Verdict
 from waitfor.core.result import Event, Outcome, Result
 from waitfor.core.settings import Settings
 from waitfor.report import wording
@@ -54,7 +55,7 @@ class PlainReport(QuietReport):
         if event.kind != "warning":
             self._latest[event.index] = event
         if self._worth_a_line(event):
-            self._write(wording.event_line(event, self._settings.deleted))
+            self._write(wording.event_line(event, self._settings.goal))
 
     def on_tick(self, elapsed: float) -> None:
         if elapsed < self._next_heartbeat:
@@ -70,20 +71,20 @@ class PlainReport(QuietReport):
 
     def finish(self, result: Result) -> None:
         if result.outcome is Outcome.READY and len(result.targets) > 1:
-            state = "gone" if self._settings.deleted else "ready"
+            state = self._settings.goal
             self._write(
                 wording.stamped(result.elapsed_seconds, f"all {len(result.targets)} targets are {state}")
             )
         super().finish(result)
 
     def _state(self, event: Event | None) -> str:
-        return wording.state_of(event, self._settings.deleted) if event else "no answer yet"
+        return wording.state_of(event, self._settings.goal) if event else "no answer yet"
 
     def _worth_a_line(self, event: Event) -> bool:
         if event.kind == "end":
             return event.state == Outcome.READY  # The other endings are in the closing lines.
         if event.kind == "warning":
             return True
-        awaited = "missing" if self._settings.deleted else "ready"
-        ends_the_wait = event.state == awaited and not event.hold_seconds
+        accepted = event.state != "error" and self._settings.accepts(Verdict(event.state))
+        ends_the_wait = accepted and not event.hold_seconds
         return not ends_the_wait and (self._verbose or event.kind == "change")

@@ -20,22 +20,22 @@ _HEADLINES = {
 }
 
 
-def state_of(event: Event, deleted: bool) -> str:
+def state_of(event: Event, goal: str) -> str:
     """Never `ready` before the wait says so."""
     if event.kind == "end":
-        return "gone" if deleted and event.state == Outcome.READY else event.state.replace("_", " ")
+        return goal if event.state == Outcome.READY else event.state.replace("_", " ")
     if event.hold_seconds:
         return "holding"
-    return "present" if deleted and event.state == "ready" else event.state
+    return "present" if goal == "gone" and event.state == "ready" else event.state
 
 
-def event_line(event: Event, deleted: bool) -> str:
+def event_line(event: Event, goal: str) -> str:
     if event.kind == "warning":
         text = f"warning: {event.reason}"
     elif event.hold_seconds:
         text = f"holding to see that this lasts {format_duration(event.hold_seconds)}: {event.reason}"
     else:
-        text = f"{state_of(event, deleted)}: {event.reason.removeprefix('gone: ')}"
+        text = f"{state_of(event, goal)}: {event.reason.removeprefix('gone: ')}"
     return stamped(event.at_seconds, f"{event.probe} {event.target}: {text}")
 
 

@@ -138,7 +138,7 @@ class FakeCloud:
         self.intercept(lambda request, truth: response, when, times)
 
     def fail(self, fault: str, when: str = "", *, times: int | None = None) -> None:
-        """As `reply`, with a fault: throttle, 5xx, denied, drop, hang, drip, truncated, empty, html, html-404."""
+        """As `reply`, with throttle, 5xx, denied, drop, hang, drip, truncated, empty, html or html-404."""
         self.intercept(FAULTS[fault], when, times)
 
     def intercept(self, answer: Answer, when: str = "", times: int | None = None) -> None:

@@ -28,7 +28,7 @@ class ProvisionedConcurrency(LambdaProbe):
         super().prepare()
         if self.ref.qualifier in ("", "$LATEST"):
             raise UsageError(
-                f"provisioned concurrency belongs to an alias or a published version: {self.ref.function}:live"
+                f"provisioned concurrency needs an alias or a published version: {self.ref.function}:live"
             )
 
     def look(self) -> Reading:

@@ -90,7 +90,7 @@ def explain(error: Exception, operation: str, action: str) -> Exception:
         return unreadable(operation, "is malformed")
     if _raised_in(error, "credentials.py"):
         # The text of such an error can quote what a credential helper printed.
-        why = error.strerror if isinstance(error, OSError) else type(error).__name__
+        why = str(error.strerror) if isinstance(error, OSError) else type(error).__name__
         return Fatal(f"the AWS credentials or their helper could not be read: {why}", advice=_SIGN_IN)
     if isinstance(error, ValueError) and str(error).startswith("Invalid endpoint"):
         return Fatal(str(error), advice="Check --endpoint-url and AWS_ENDPOINT_URL.")

@@ -99,7 +99,7 @@ class Aws(AwsProbe):
         return judge(acceptors, reply, error)
 
     def _whole_reply(self) -> Mapping[str, Any]:
-        """Every page, as the AWS CLI's --query sees it: "all must equal" is not about the first page alone."""
+        """Every page, as in the AWS CLI: "all must equal" is not about the first page alone."""
         from botocore.paginate import Paginator
 
         paging, pages = self._read.paging, list[Mapping[str, Any]]()

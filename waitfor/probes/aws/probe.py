@@ -1,11 +1,12 @@
 """The base of every AWS probe: identity, region, one client, the budget and errors."""
 
 import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeVar
 
 from waitfor.core.budget import Quota
 from waitfor.core.errors import UsageError
+from waitfor.core.options import Option
 from waitfor.core.probe import Probe
 from waitfor.probes.aws import identity
 from waitfor.probes.aws.errors import explain
@@ -18,7 +19,7 @@ class AwsProbe(Probe):
 
     service: str = ""
     """botocore's name for it."""
-    options = identity.OPTIONS
+    options: ClassVar[Sequence[Option]] = identity.OPTIONS
 
     def prepare(self) -> None:
         self._identity = identity.Identity.of(self.values)
@@ -29,7 +30,7 @@ class AwsProbe(Probe):
 
         The service's not-found error ends the look with a `missing` reading.
         """
-        return self._call(operation, quota, lambda send: send(**params))
+        return self._call(operation, quota, lambda send: dict(send(**params)))
 
     def _call(self, operation: str, quota: Quota | None, use: Callable[[Any], T]) -> T:
         from botocore import xform_name

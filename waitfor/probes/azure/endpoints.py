@@ -20,7 +20,7 @@ class Endpoints:
     """Microsoft is not asked about a private cloud's login host."""
 
     def own(self, url: str) -> str | None:
-        """The URL's path and query, if it is at this cloud's Resource Manager. No other origin gets the token."""
+        """The URL's path and query, if it is at this cloud's Resource Manager. No other gets the token."""
         try:
             theirs, ours = urlsplit(web.parse_url(url)), urlsplit(self.arm)
         except UsageError:
@@ -30,8 +30,14 @@ class Endpoints:
         return f"{theirs.path or '/'}?{theirs.query}"
 
 
-_PUBLIC = Endpoints("https://login.microsoftonline.com", *["https://management.azure.com"] * 2, False)
-_CHINA = Endpoints("https://login.chinacloudapi.cn", *["https://management.chinacloudapi.cn"] * 2, False)
+_PUBLIC = Endpoints(
+    "https://login.microsoftonline.com", "https://management.azure.com", "https://management.azure.com"
+)
+_CHINA = Endpoints(
+    "https://login.chinacloudapi.cn",
+    "https://management.chinacloudapi.cn",
+    "https://management.chinacloudapi.cn",
+)
 _US_GOVERNMENT = Endpoints(
     "https://login.microsoftonline.us",
     "https://management.usgovcloudapi.net",

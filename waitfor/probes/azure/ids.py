@@ -1,4 +1,4 @@
-"""Azure resource IDs. The SDK's parser gives an extension its parent's namespace, and fails on a tenant's IDs."""
+"""Azure resource IDs. The SDK's parser is wrong for an extension's ID, and fails on a tenant's."""
 
 import re
 from dataclasses import dataclass

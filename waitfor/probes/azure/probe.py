@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from waitfor.core.budget import Quota
@@ -67,7 +67,7 @@ class _Connection:
 
 
 class AzureProbe(Probe):
-    options = (
+    options: ClassVar[Sequence[Option]] = (
         Option(
             "api-version",
             "The Azure API version to ask with.",

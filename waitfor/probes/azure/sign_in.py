@@ -1,4 +1,4 @@
-"""Getting a token, and telling a wrong secret from an outage: azure-identity raises one exception for both."""
+"""Getting a token, and telling a wrong secret from an outage: the SDK raises one exception for both."""
 
 import logging
 import re

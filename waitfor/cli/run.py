@@ -1,0 +1,148 @@
+"""The command `waitfor run`."""
+
+import re
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+import click
+
+from waitfor.cli.options import (
+    GITHUB,
+    QUIET,
+    VERBOSE,
+    SectionedCommand,
+    blaming_the_environment,
+    check_loudness,
+)
+from waitfor.cli.waiting import follow, report_for
+from waitfor.core import settings
+from waitfor.core.clock import SYSTEM_CLOCK
+from waitfor.core.errors import UsageError
+from waitfor.core.options import Option, read_options, whole_number
+from waitfor.core.result import Outcome, Result
+from waitfor.core.text import clean
+from waitfor.core.wait import Wait
+from waitfor.probes import registry, targets
+from waitfor.report import github
+from waitfor.report.plain import write_line
+
+HELP = """Run a command under a lock, and retry it when it loses a known race.
+
+    It takes the locks, waits while any target is busy, runs the command, and waits again. The command
+    must be safe to repeat. No shell is used, and --timeout never kills the command.
+
+      waitfor run --on function:checkout -- aws lambda add-permission ...
+      waitfor run --lock waf -- ./update-ip-set.sh
+
+    It exits with the command's last code, or: 123 the command succeeded, but then a target failed, timed
+    out or could not be read; 124 the deadline came first; 125 bad usage, or another failure of
+    waitfor's own; 126 and 127 as in a shell.
+    """
+
+
+def _parse_regex(text: str) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(text, re.MULTILINE)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise UsageError(f"'{text}' is not a regular expression: {error}.") from None
+    return pattern
+
+
+OPTIONS = (
+    Option(
+        "on", "Lock this target and wait for it. It is what `waitfor ready` takes.", "TARGET", multiple=True
+    ),
+    Option("lock", "Hold the lock of this name.", "NAME", multiple=True),
+    Option(
+        "retry-on", "Also retry a failure whose output matches.", "REGEX", parse=_parse_regex, multiple=True
+    ),
+    Option(
+        "attempts", "Run the command this many times at most. Default: no limit.", "N", parse=whole_number(1)
+    ),
+)
+
+
+def run_command() -> click.Command:
+    sections = {
+        "Options": OPTIONS,
+        "Waiting": [option for option in settings.OPTIONS if option.name not in ("once", "deleted")],
+        "Identity": registry.identity_options(),
+        "Output": (QUIET, VERBOSE, GITHUB),
+    }
+    usage = "[OPTIONS] -- COMMAND..."
+    return SectionedCommand("run", HELP, usage, sections, _run, allow_interspersed_args=False)
+
+
+class _Speaker:
+    """All on stderr: stdout is the command's."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._quiet, self._verbose, self._github = values["quiet"], values["verbose"], values["github"]
+        self._line_is_open = False
+        self._last_wait: Result | None = None
+
+    def progress(self, text: str) -> None:
+        if not self._quiet:
+            self._close_line()
+            write_line(sys.stderr, f"waitfor: {clean(text)}")
+
+    def failure(self, text: str) -> None:
+        self._close_line()
+        write_line(sys.stderr, f"waitfor: {clean(text)}")
+        if self._github:
+            github.annotate(sys.stderr, "error", clean(text))
+
+    def line_left_open(self) -> None:
+        self._line_is_open = True
+
+    def follow(self, wait: Wait) -> Result:
+        if not self._quiet:
+            self._close_line()
+        report = report_for(wait, self._quiet, self._verbose)
+        self._last_wait = follow(wait, report)
+        report.finish(self._last_wait)
+        return self._last_wait
+
+    def finish(self, code: int) -> None:
+        """A wait that went well before a command that did not must not be published as `ready`."""
+        result = self._last_wait
+        if self._github and result and (code == 0 or result.outcome is not Outcome.READY):
+            github.publish(result, sys.stderr)
+
+    def _close_line(self) -> None:
+        if self._line_is_open:
+            write_line(sys.stderr, "")
+        self._line_is_open = False
+
+
+def _run(_words: Sequence[str], **values: Any) -> int:
+    from waitfor.guard.run import Job, Run
+
+    if not (_words and _words[0]):
+        raise UsageError(
+            "there is no command. Write it like: waitfor run --on function:checkout -- COMMAND..."
+        )
+    check_loudness(values)
+    speaker = _Speaker(values)
+    with redirect_stdout(sys.stderr):
+        with blaming_the_environment():
+            own = read_options(OPTIONS, values)
+            read_options(registry.identity_options(), values)
+            job = Job(
+                command=_words,
+                targets=[probe for word in own["on"] for probe in targets.of_any_kind(word)],
+                identity={option.key: values[option.key] for option in registry.identity_options()},
+                lock_names=own["lock"],
+                retry_on=own["retry_on"],
+                attempts=own["attempts"],
+                settings=settings.Settings.read(values),
+            )
+            run = Run(job, speaker, SYSTEM_CLOCK)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda number, frame: run.interrupt(number))
+        code = run.run()
+    speaker.finish(code)
+    return code

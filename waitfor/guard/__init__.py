@@ -1,0 +1,1 @@
+"""`waitfor run`: lock, wait, run a command, retry known conflicts, wait, unlock."""

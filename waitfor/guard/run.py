@@ -1,0 +1,177 @@
+"""The steps of `waitfor run`, and its exit codes."""
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from waitfor.core.binding import bind
+from waitfor.core.clock import Clock, receive
+from waitfor.core.durations import format_duration
+from waitfor.core.errors import Fatal
+from waitfor.core.pool import Pool
+from waitfor.core.probe import Probe
+from waitfor.core.reading import Verdict
+from waitfor.core.result import Outcome, Result
+from waitfor.core.settings import Settings
+from waitfor.core.wait import Wait
+from waitfor.guard import child
+from waitfor.guard.locks import Locks
+
+UNSETTLED, DEADLINE, OWN_FAILURE, CANNOT_RUN, NO_SUCH_COMMAND = 123, 124, 125, 126, 127
+LOCK_POLL = 0.05
+REMINDER = 30.0
+SHORTEST_BACKOFF, LONGEST_BACKOFF = 1.0, 30.0
+
+# The command may be the repair, and afterwards it may have set a canary or deleted the target.
+_AFTER = frozenset({Verdict.UNMET, Verdict.MISSING})
+_BEFORE = _AFTER | {Verdict.FAILED}
+
+
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str]
+    targets: Sequence[Probe]
+    identity: Mapping[str, Any]
+    lock_names: Sequence[str]
+    retry_on: Sequence[re.Pattern[str]]
+    attempts: int | None
+    settings: Settings
+
+
+class Voice(Protocol):
+    def progress(self, text: str) -> None: ...
+
+    def failure(self, text: str) -> None: ...
+
+    def line_left_open(self) -> None:
+        """The command's last output had no line break."""
+
+    def follow(self, wait: Wait) -> Result: ...
+
+
+class _Exit(Exception):
+    def __init__(self, code: int, why: str = "") -> None:
+        super().__init__(why)
+        self.code = code
+
+
+def backoff(failures: int, time_left: float, luck: float) -> float:
+    """The spread doubles with each failure. Near the deadline it shrinks, to leave time for a try."""
+    longest = min(SHORTEST_BACKOFF * 2 ** min(failures, 10), LONGEST_BACKOFF, time_left / 2)
+    return SHORTEST_BACKOFF + luck * max(longest - SHORTEST_BACKOFF, 0)
+
+
+class Run:
+    """Making one checks the targets, and raises UsageError."""
+
+    def __init__(self, job: Job, voice: Voice, clock: Clock) -> None:
+        self._job, self._voice, self._clock = job, voice, clock
+        self._deadline = clock.now() + job.settings.timeout
+        self._pool = Pool(clock)
+        self._locks = Locks(re.split(r"[/\\]", job.command[0])[-1])
+        self._signals = clock.mailbox()
+        self._signal = 0
+        self._wait: Wait | None = None
+        keys = {probe.lock_key() for probe in self._bind(job.settings)}
+        # In one order, so that two runs cannot each hold what the other wants.
+        self._keys = sorted(keys | {f"--lock {name}" for name in job.lock_names})
+
+    def interrupt(self, signal_number: int) -> None:
+        """Safe in a signal handler."""
+        self._signal = self._signal or signal_number
+        self._signals.put(signal_number)
+        if self._wait:
+            self._wait.interrupt(signal_number)
+
+    def run(self) -> int:
+        try:
+            for key in self._keys:
+                self._lock(key)
+            self._run_until_it_succeeds()
+            if not self._settle(_AFTER):
+                raise _Exit(UNSETTLED, "the command succeeded, but then a target did not settle (see above)")
+        except _Exit as ending:
+            if str(ending):
+                self._voice.failure(str(ending))
+            return ending.code
+        except Fatal as error:
+            self._voice.failure(f"{error}. {error.advice}")
+            return OWN_FAILURE
+        finally:
+            self._locks.release()
+        return 0
+
+    def _lock(self, key: str) -> None:
+        next_reminder = 0.0
+        while holder := self._locks.try_to_take(key):
+            now = self._clock.now()
+            if now >= self._deadline:
+                raise _Exit(
+                    DEADLINE, f"timed out before the command ran: the lock '{key}' is held by {holder}"
+                )
+            if now >= next_reminder:
+                self._voice.progress(f"waiting for the lock '{key}', held by {holder}")
+                next_reminder = now + REMINDER
+            self._sleep(LOCK_POLL)
+
+    def _run_until_it_succeeds(self) -> None:
+        failures = 0
+        while True:
+            self._settle(_BEFORE, failures)
+            self._sleep(0)
+            began = self._clock.now()
+            attempt = self._attempt()
+            if attempt.code == 0:
+                self._deadline += self._clock.now() - began
+                return
+            failures += 1
+            if self._signal or not attempt.conflict:
+                raise _Exit(attempt.code)
+            story = f"attempt {failures} exited {attempt.code} on {attempt.conflict}"
+            if failures == self._job.attempts:
+                raise _Exit(attempt.code, f"{story}, and --attempts allows no more")
+            time_left = self._deadline - self._clock.now()
+            delay = backoff(failures, time_left, random.random())
+            if delay >= time_left:
+                self._sleep(time_left)
+                raise _Exit(DEADLINE, f"timed out: {story}. To allow more tries, raise --timeout.")
+            self._voice.progress(f"{story}; trying again in {format_duration(delay)}")
+            self._sleep(delay)
+
+    def _attempt(self) -> child.Attempt:
+        program = self._job.command[0]
+        try:
+            attempt = child.attempt(self._job.command, self._locks, self._job.retry_on, self._signals)
+        except FileNotFoundError:
+            hint = " No shell is used: for one, write -- sh -c '...'" if " " in program else ""
+            raise _Exit(NO_SUCH_COMMAND, f"{program}: command not found.{hint}") from None
+        except OSError as error:
+            raise _Exit(CANNOT_RUN, f"{program}: cannot be run: {error.strerror}") from None
+        if attempt.left_a_line_open:
+            self._voice.line_left_open()
+        return attempt
+
+    def _settle(self, accepted: frozenset[Verdict], failures: int = 0) -> bool:
+        if not self._job.targets:
+            return True
+        settings = replace(self._job.settings, also_accept=accepted)
+        self._wait = Wait(self._bind(settings), settings, self._clock, self._deadline)
+        self._sleep(0)
+        outcome = self._voice.follow(self._wait).outcome
+        self._wait = None
+        self._sleep(0)
+        if outcome is not Outcome.READY and accepted is _BEFORE:
+            why = f"the command was not run{' again' if failures else ''}"
+            raise _Exit(DEADLINE if outcome is Outcome.TIMEOUT else OWN_FAILURE, why)
+        return outcome is Outcome.READY
+
+    def _bind(self, settings: Settings) -> list[Probe]:
+        return bind(self._job.targets, self._job.identity, settings, self._pool) if self._job.targets else []
+
+    def _sleep(self, seconds: float) -> None:
+        if seconds > 0 and not self._signal:
+            receive(self._signals, seconds)
+        if self._signal:
+            raise _Exit(128 + self._signal, "interrupted")
