@@ -1,0 +1,73 @@
+# Every target installs what it needs, into .venv and .tools.
+NEW_ENOUGH = 'import sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p -c $(NEW_ENOUGH) 2>/dev/null && echo $$p && break; done)
+BIN = .venv/bin
+INSTALL = -m pip install --quiet --disable-pip-version-check
+CONDA = micromamba create --quiet --yes --override-channels --channel conda-forge --prefix
+TOOLS = .tools/terraform/done .tools/opentofu/done .tools/awscli/done .tools/wheels/done
+
+.PHONY: demo test lint test-tools test-versions bench soak
+
+demo: .venv/plain
+	$(BIN)/waitfor demo
+
+test: .venv/test
+	$(BIN)/pytest -q -n 4
+
+lint: .venv/lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+# Needs micromamba, and 3 GB for Terraform, its providers, OpenTofu, act and the AWS CLI.
+test-tools: .venv/test $(TOOLS)
+	sh tests/tools/offline.sh $(BIN)/pytest -q -n 3 -m tools
+
+test-versions: .tools/python3.13/done .tools/lowest/done
+	.tools/python3.13/bin/python -m pytest -q -n 4
+	.tools/lowest/bin/python -m pytest -q -n 4
+
+bench: .venv/plain .tools/awscli/done
+	$(BIN)/python -m benchmarks.bench $(ARGS)
+
+soak: .venv/plain
+	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+.venv/plain: pyproject.toml
+	@test -n "$(PYTHON)" || { echo "waitfor needs Python 3.11 or newer. Name one: make PYTHON=..."; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/python $(INSTALL) --editable .
+	touch $@
+
+.venv/test .venv/lint: .venv/plain
+	$(BIN)/python $(INSTALL) --editable '.[$(@F)]'
+	touch $@
+
+.tools/terraform/done:
+	$(CONDA) $(CURDIR)/$(@D) terraform=1.15 terraform-provider-aws=6.46.0 terraform-provider-null \
+		terraform-provider-azurerm=4.74.0 act actionlint
+	touch $@
+
+.tools/opentofu/done:
+	$(CONDA) $(CURDIR)/$(@D) opentofu
+	touch $@
+
+.tools/awscli/done:
+	$(CONDA) $(CURDIR)/$(@D) 'awscli>=2'
+	touch $@
+
+.tools/wheels/done: action/requirements.txt pyproject.toml | .venv/plain
+	$(BIN)/python -m pip download --quiet --disable-pip-version-check --dest $(@D) -r $< boto3 pytest
+	touch $@
+
+.tools/python3.13/done: pyproject.toml
+	$(CONDA) $(CURDIR)/$(@D) python=3.13 pip
+	$(@D)/bin/python $(INSTALL) --editable '.[test]'
+	touch $@
+
+# Each dependency at the lower bound that pyproject.toml declares.
+.tools/lowest/done: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python $(INSTALL) --editable '.[test]' $$(sed -n 's/^    "\(.*\)>=\(.*\)",$$/\1==\2/p' $<)
+	touch $@

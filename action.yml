@@ -1,0 +1,58 @@
+name: waitfor
+description: Block until a cloud resource has really converged after a change.
+branding:
+  icon: clock
+  color: blue
+
+inputs:
+  probe:
+    description: The probe. With `ready`, each target's ARN, ID, URL or prefix picks it. `probes` only installs.
+    default: ready
+  targets:
+    description: What to wait for, one to a line.
+  args:
+    description: More options for the probe. They are split as shell words, but no shell runs them.
+  timeout:
+    description: Give up after this long, such as 90s or 1h30m. The default is 15m.
+  stable-for:
+    description: Each target must be ready and unchanged for this long.
+  allow-failed:
+    description: Count a failed state as ready, so that a repair can be applied.
+    default: "false"
+  region:
+    description: The AWS region, if neither the target's ARN nor AWS_REGION gives it.
+  profile:
+    description: An AWS profile.
+  role-arn:
+    description: An IAM role to assume.
+
+outputs:
+  outcome:
+    description: ready, failed, error, not_found, timeout or interrupted.
+    value: ${{ steps.wait.outputs.outcome }}
+  elapsed-seconds:
+    description: How long the wait took.
+    value: ${{ steps.wait.outputs.elapsed-seconds }}
+  json:
+    description: The result, as `--json` prints it.
+    value: ${{ steps.wait.outputs.json }}
+  program:
+    description: The path of the installed command, for later steps of the job.
+    value: ${{ steps.wait.outputs.program }}
+
+runs:
+  using: composite
+  steps:
+    - id: wait
+      shell: bash
+      run: exec bash "$GITHUB_ACTION_PATH/action/start.sh"
+      env:
+        WAITFOR_INPUT_PROBE: ${{ inputs.probe }}
+        WAITFOR_INPUT_TARGETS: ${{ inputs.targets }}
+        WAITFOR_INPUT_ARGS: ${{ inputs.args }}
+        WAITFOR_INPUT_TIMEOUT: ${{ inputs.timeout }}
+        WAITFOR_INPUT_STABLE_FOR: ${{ inputs.stable-for }}
+        WAITFOR_INPUT_ALLOW_FAILED: ${{ inputs.allow-failed }}
+        WAITFOR_INPUT_REGION: ${{ inputs.region }}
+        WAITFOR_INPUT_PROFILE: ${{ inputs.profile }}
+        WAITFOR_INPUT_ROLE_ARN: ${{ inputs.role-arn }}
