@@ -9,7 +9,7 @@ from waitfor.core.gate import Gate
 from waitfor.core.options import read_options
 from waitfor.core.pool import Pool
 from waitfor.core.probe import Probe, options_of
-from waitfor.core.reading import Reading
+from waitfor.core.reading import Reading, Verdict
 from waitfor.core.settings import Settings
 
 MOST_TARGETS = 1000
@@ -47,6 +47,7 @@ def _bind(template: Probe, given: Mapping[str, Any], settings: Settings, pool: P
             **{key: values.get(key) for key in CALLERS_OBJECTS},
             "deleted": settings.deleted,
             "once": settings.once,
+            "allow_failed": settings.accepts(Verdict.FAILED),
         }
         probe.prepare()
         if not (isinstance(probe.target, str) and isinstance(probe.where, str)):

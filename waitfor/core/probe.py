@@ -30,10 +30,11 @@ class Probe(ABC):
     _gate: Gate
     _pool: Pool
 
-    def __init__(self, target: str = "", **values: Any) -> None:
+    def __init__(self, target: str = "", /, **values: Any) -> None:
         self.target = target
         self.values = values
-        """The options by key. From `prepare` on they are all there, and parsed."""
+        """The options by key. From `prepare` on they are all there, and parsed, with the
+        wait's own `deleted`, `once` and `allow_failed`."""
 
     @classmethod
     def recognises(cls, target: str) -> int:

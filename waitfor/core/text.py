@@ -33,6 +33,6 @@ def clean_data(value: object) -> object:
 
 
 def _public_part(url: re.Match[str]) -> str:
-    authority, slash, path = url[0][3:].partition("/")
-    address, question, _ = (authority.rpartition("@")[2] + slash + path).partition("?")
-    return "://" + address + ("?..." if question else "")
+    address, mark = re.split(r"([?#]|$)", url[0][3:], maxsplit=1)[:2]
+    authority, slash, path = address.partition("/")
+    return "://" + authority.rpartition("@")[2] + slash + path + (f"{mark}..." if mark else "")

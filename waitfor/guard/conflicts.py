@@ -16,7 +16,7 @@ class Conflict:
 
 
 # A plan can print a throttle's code as data, in a state machine's retry rule. An error goes on with these.
-_AS_AN_ERROR = r'\A(?:[):]|",?"Message")'
+_AS_AN_ERROR = r'\A(?:[):]|",?"?Message)'
 _THROTTLES = (
     "BandwidthLimitExceeded",
     "PriorRequestNotComplete",

@@ -69,7 +69,7 @@ class Entry:
     def summary(self) -> str:
         return inspect.cleandoc(self.kind.__doc__ or "").partition("\n")[0]
 
-    def make(self, target: str, **values: Any) -> Probe:
+    def make(self, target: str, /, **values: Any) -> Probe:
         probe = self.kind(target, **values)
         probe.name = self.name
         return probe

@@ -12,7 +12,7 @@ from waitfor.probes import registry
 LONGEST = 16_384
 
 
-def of_kind(name: str, words: Sequence[str], **values: Any) -> list[Probe]:
+def of_kind(name: str, words: Sequence[str], /, **values: Any) -> list[Probe]:
     """The probes for `waitfor NAME WORDS...`."""
     entry = registry.find(name)
     if entry is None:

@@ -105,7 +105,7 @@ class Nginx(AzureProbe):
             for kind in _CHILDREN:
                 listed = self._list(kind, warnings)
                 children += [child_of(kind, body) for body in listed if not target.is_(body.get("id"))]
-        return judge(deployment, children, warnings)
+        return judge(deployment, children, warnings, self.values["allow_failed"])
 
     def _read(self, resource: ResourceId) -> replies.Reply:
         reply = self.get_resource(resource, [API_VERSION])
@@ -148,20 +148,22 @@ def child_of(kind: str, body: Mapping[str, Any], *, is_target: bool = False) -> 
         and findings[0][0] is Verdict.FAILED
     ):
         findings[0] = (Verdict.FAILED, f"{state} ({replies.error_in(error)[1]})")
-    for step in ("compiling", "applying"):
+    for step in ("applying", "compiling"):
         if (code := field(body, "properties", f"{step}State", "code")) is not None:
             at_rest = step == "applying" and str(code).lower() == "notapplied"
             why = field(body, "properties", f"{step}State", "displayStatus")
             said = f"{code} in {step}" + (f" ({why})" if why else "")
             findings.append((Verdict.READY if at_rest else replies.verdict_on(code), said))
-    # A failed step leaves the later ones waiting for ever, so the first that is not done decides.
+    # A failed write leaves its policy NotStarted for ever, so the first that is not done decides.
     verdict, said = next((finding for finding in findings if finding[0] is not Verdict.READY), findings[0])
     modified = field(body, "systemData", "lastModifiedAt")
     label = f"{_CHILDREN[kind]} {body.get('name')}"
     return Child(label, verdict, said, f"{label} {said} {modified}".lower(), is_target)
 
 
-def judge(deployment: replies.Reply, children: Sequence[Child], warnings: Sequence[str]) -> Reading:
+def judge(
+    deployment: replies.Reply, children: Sequence[Child], warnings: Sequence[str], allow_failed: bool
+) -> Reading:
     state = replies.provisioning_state(deployment.body)
     verdict = replies.verdict_on(state)
     busy = [child for child in children if child.verdict is Verdict.BUSY]
@@ -176,16 +178,19 @@ def judge(deployment: replies.Reply, children: Sequence[Child], warnings: Sequen
             advice="The activity log has the failed operation and its reason."
             if verdict is Verdict.FAILED
             else "",
-            hold=HOLD if verdict is Verdict.READY else 0.0,
+            hold=HOLD if verdict is Verdict.READY or allow_failed else 0.0,
             fingerprint=str(
                 [replies.fingerprint(deployment), *sorted(child.fingerprint for child in children)]
             ),
         )
 
-    if verdict is not Verdict.READY:
+    if verdict is Verdict.BUSY:
         return reading(verdict, f"the deployment is {_said(state)}")
-    if culprit := next((child for child in failed if child.is_target), None):
-        return reading(Verdict.FAILED, str(culprit))
+    culprits = [f"the deployment is {state}"] if verdict is Verdict.FAILED else []
+    culprits += [str(child) for child in failed if child.is_target]
+    # A repair is a write like any other, and must not meet another.
+    if culprits and not (busy and allow_failed):
+        return reading(Verdict.FAILED, culprits[0])
     if busy:
         return reading(
             Verdict.BUSY, str(busy[0]) + (f", and {len(busy) - 1} more are busy" if busy[1:] else "")

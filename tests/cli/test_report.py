@@ -1,0 +1,31 @@
+import io
+
+from waitfor import Reading, api
+from waitfor.report.plain import PlainReport
+from waitfor.testing import ScriptedProbe
+
+
+def lines_of(clock, probes, **options):
+    wait, stream = api.plan(probes, options, clock), io.StringIO()
+    report = PlainReport(stream, [probe.target for probe in probes], wait.settings)
+    report.finish(wait.run(report.on_event, report.on_tick))
+    return stream.getvalue().splitlines()
+
+
+def test_a_heartbeat_comes_every_thirty_seconds(clock):
+    assert lines_of(clock, [ScriptedProbe("t", ["busy"])], timeout=70)[1:4] == [
+        "waitfor [30s] still waiting (timeout 1m10s): t: busy: scripted busy",
+        "waitfor [1m] still waiting (timeout 1m10s): t: busy: scripted busy",
+        "waitfor: timed out after 1m10s",
+    ]
+
+
+def test_the_word_ready_is_not_printed_during_a_hold(clock):
+    steps = [Reading("ready", "calm", hold=5), "failed"]
+    assert "ready" not in " ".join(lines_of(clock, [ScriptedProbe("t", steps)]))
+
+
+def test_a_thousand_timeouts_fit_in_what_terraform_repeats(clock):
+    lines = lines_of(clock, [ScriptedProbe(str(number), ["busy"]) for number in range(1000)], timeout=1)
+    assert lines[-17] == "waitfor: timed out after 1s (1000 targets: 1000 timeout)"
+    assert lines[-1] == "  and 995 more; --json lists them all"

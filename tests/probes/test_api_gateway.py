@@ -1,0 +1,71 @@
+import pytest
+
+from waitfor import UsageError
+
+EXECUTION = "arn:aws:execute-api:us-east-1:123456789012:abc"
+
+
+@pytest.mark.parametrize(
+    ("status", "cache_on", "cache", "verdict"),
+    [
+        ("AVAILABLE", False, "NOT_AVAILABLE", "ready"),
+        (None, False, None, "ready"),
+        ("AVAILABLE", True, "AVAILABLE", "ready"),
+        ("AVAILABLE", True, "NOT_AVAILABLE", "busy"),
+        ("AVAILABLE", True, None, "busy"),
+        ("AVAILABLE", True, "CREATE_IN_PROGRESS", "busy"),
+        ("AVAILABLE", True, "FLUSH_IN_PROGRESS", "busy"),
+        ("AVAILABLE", False, "DELETE_IN_PROGRESS", "busy"),
+        ("UPDATING", False, None, "busy"),
+        ("PENDING", False, None, "busy"),
+        ("SOMETHING_NEW", False, None, "busy"),
+        ("FAILED", False, None, "failed"),
+    ],
+)
+def test_verdicts(cloud, look, status, cache_on, cache, verdict):
+    cloud.reply("GetRestApi", {"id": "abc", "apiStatus": status})
+    cloud.reply(
+        "GetStage", {"stageName": "prod", "cacheClusterEnabled": cache_on, "cacheClusterStatus": cache}
+    )
+    assert look("api-gateway:abc/prod").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("target", "last_path"),
+    [
+        ("api-gateway:abc", "/restapis/abc"),
+        ("api-gateway:abc/prod", "/restapis/abc/stages/prod"),
+        ("arn:aws:apigateway:us-east-1::/restapis/abc", "/restapis/abc"),
+        ("arn:aws:apigateway:us-east-1::/restapis/abc/stages/prod", "/restapis/abc/stages/prod"),
+        (EXECUTION, "/restapis/abc"),
+        (f"{EXECUTION}/", "/restapis/abc"),
+        (f"{EXECUTION}/*/GET/pets", "/restapis/abc"),
+        (f"{EXECUTION}/prod/GET/pets", "/restapis/abc/stages/prod"),
+    ],
+)
+def test_target_spellings(cloud, look, target, last_path):
+    cloud.api_gateway.add("abc")
+    assert (look(target).verdict, cloud.requests[-1].path) == ("ready", last_path)
+
+
+def test_conditions(cloud, look):
+    cloud.api_gateway.add("abc").method_responses.append("r1:GET:200")
+    assert (
+        look("api-gateway:abc/prod", deployment_id="dep001", method_response="r1:get:200").verdict == "ready"
+    )
+    assert look("api-gateway:abc/prod", deployment_id="dep002").verdict == "unmet"
+    assert look("api-gateway:abc", method_response=["r1:GET:200", "r1:GET:400"]).verdict == "unmet"
+    assert look("api-gateway:abc/test").verdict == "missing"
+
+
+@pytest.mark.parametrize(
+    ("target", "options", "message"),
+    [
+        ("abc/prod/x", {}, "API_ID/STAGE"),
+        ("abc", {"deployment_id": "d"}, "abc/prod"),
+        ("abc", {"method_response": "GET"}, "abc123:GET:200"),
+    ],
+)
+def test_bad_input(look, target, options, message):
+    with pytest.raises(UsageError, match=message):
+        look(f"api-gateway:{target}", **options)

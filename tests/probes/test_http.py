@@ -1,0 +1,95 @@
+import gzip
+import os
+
+import pytest
+
+from tests.support import free_port, said
+from waitfor import UsageError
+
+
+@pytest.mark.parametrize(
+    ("status", "options", "verdict"),
+    [
+        (200, {}, "ready"),
+        (204, {}, "ready"),
+        (302, {}, "busy"),
+        (403, {}, "busy"),
+        (404, {}, "busy"),
+        (503, {}, "busy"),
+        (401, {"status": [401, 403]}, "ready"),
+        (200, {"status": 401}, "busy"),
+        (200, {"contains": "grün"}, "ready"),
+        (200, {"contains": "red"}, "unmet"),
+        (500, {"contains": "grün"}, "busy"),
+    ],
+)
+def test_verdicts_from_one_request(cloud, look, status, options, verdict):
+    cloud.reply("/health", "all grün", status=status, headers={"Location": "/elsewhere"})
+    assert look(f"{cloud.tls_url}/health", **options).verdict == verdict
+    assert len(cloud.requests) == 1
+
+
+def test_no_connection_is_busy_until_the_deadline(cloud, wait):
+    result = wait(f"http://127.0.0.1:{free_port()}/?key=SECRET")
+    assert (result.outcome, result.elapsed_seconds) == ("timeout", 60)
+    assert "Connection refused" in said(result)
+    assert "SECRET" not in said(result)
+
+
+def test_retry_after_is_respected(cloud, wait):
+    cloud.reply("/health", "", status=503, headers={"Retry-After": "20"}, times=1)
+    cloud.reply("/health", "")
+    assert wait(f"{cloud.url}/health").elapsed_seconds == 20
+
+
+def test_headers_and_passwords_are_sent_but_not_shown(cloud, wait):
+    url = cloud.url.replace("://", "://me:SECRET@")
+    result = wait(f"{url}/health?key=SECRET", header="X-Key:  SECRET", once=True)
+    request = cloud.requests[0]
+    assert (request.headers["x-key"], request.headers["authorization"]) == ("SECRET", "Basic bWU6U0VDUkVU")
+    assert "SECRET" not in said(result)
+
+
+@pytest.mark.parametrize(
+    ("padding", "verdict"), [(49_999, "ready"), (9_999_998, "ready"), (9_999_999, "unmet")]
+)
+def test_ten_megabytes_of_a_body_are_read(cloud, look, padding, verdict):
+    cloud.reply("/big", gzip.compress(b" " * padding + b"ok"), headers={"Content-Encoding": "gzip"})
+    assert look(f"{cloud.url}/big", contains="ok").verdict == verdict
+
+
+def test_the_proxy_variables_are_respected(cloud, look):
+    os.environ.update(HTTP_PROXY=cloud.url, NO_PROXY="")
+    url = f"http://127.0.0.1:{free_port()}/health"
+    cloud.reply(url, "")
+    assert look(url).verdict == "ready"
+
+
+@pytest.mark.parametrize(
+    ("bundle", "reason"), [("", "certificate verify failed"), ("/no/such/file", "CA bundle")]
+)
+def test_tls_trouble_is_an_error_at_once(cloud, wait, bundle, reason):
+    os.environ.update(REQUESTS_CA_BUNDLE=bundle, CURL_CA_BUNDLE="", SSL_CERT_FILE="")
+    result = wait(cloud.tls_url)
+    assert (result.exit_code, result.elapsed_seconds) == (3, 0)
+    assert reason in said(result)
+
+
+@pytest.mark.parametrize(
+    ("url", "options"),
+    [
+        ("http:127.0.0.1/SECRET", {}),
+        ("http:ftp://127.0.0.1/", {}),
+        ("http://127.0.0.1:99999/?SECRET", {}),
+        ("http://127..0.1/", {}),
+        ("http://127.0.0.1/a b", {}),
+        ("http://127.0.0.1:1/", {"header": "X-Key: SECRET\r\nHost: x"}),
+        ("http://127.0.0.1:1/", {"header": "SECRET"}),
+        ("http://127.0.0.1:1/", {"status": 99}),
+        ("http://127.0.0.1:1/", {"deleted": True}),
+    ],
+)
+def test_bad_input_is_not_repeated(wait, url, options):
+    with pytest.raises(UsageError) as error:
+        wait(url, **options)
+    assert "SECRET" not in str(error.value)

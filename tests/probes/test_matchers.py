@@ -1,0 +1,34 @@
+import pytest
+
+from waitfor.probes.matchers import Matcher
+
+
+@pytest.mark.parametrize(
+    ("value", "equals", "verdict"),
+    [
+        ("up", ["up"], "ready"),
+        ("UP", ["up"], "unmet"),
+        ("down", ["up"], "failed"),
+        (None, ["null", "None"], "unmet"),
+        ([], ["up", "[]"], "unmet"),
+        ([["up"], []], ["up"], "unmet"),
+        (["up", None], ["up"], "unmet"),
+        (["up", ["warm"]], ["up", "warm"], "ready"),
+        (["up", "starting"], ["up"], "unmet"),
+        (["up", "down"], ["up"], "failed"),
+        (True, ["True"], "ready"),
+        (True, ["1"], "unmet"),
+        (False, ["false"], "ready"),
+        (0, ["0"], "ready"),
+        (2.0, ["2"], "ready"),
+        (2, ["two", "sNaN"], "unmet"),
+        ({}, ["{}"], "unmet"),
+    ],
+)
+def test_only_a_positive_match_is_ready(value, equals, verdict):
+    assert Matcher("state", equals, ["down"]).judge({"state": value}).verdict == verdict
+
+
+def test_a_function_of_the_wrong_type_is_unmet_and_quotes_nothing():
+    reading = Matcher("abs(key)", ["1"], []).judge({"key": "SECRET"})
+    assert (reading.verdict, reading.reason) == ("unmet", "abs(key) is null; wanted: 1")
