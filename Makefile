@@ -28,7 +28,7 @@ test-versions: .tools/python3.13/done .tools/lowest/done
 	.tools/python3.13/bin/python -m pytest -q -n 4
 	.tools/lowest/bin/python -m pytest -q -n 4
 
-bench: .venv/plain .tools/awscli/done
+bench: .venv/plain .tools/awscli/done .tools/wheels/done
 	$(BIN)/python -m benchmarks.bench $(ARGS)
 
 soak: .venv/plain

@@ -1,0 +1,1 @@
+"""Measurements against the fake cloud. docs/performance.md has the method and the figures."""

@@ -1,0 +1,74 @@
+"""Real outside tools against the fake cloud. `make test-tools` installs them; a missing one is a failure."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT
+
+TOOLS = ROOT / ".tools"
+PROGRAMS = {
+    "terraform": "terraform",
+    "act": "terraform",
+    "actionlint": "terraform",
+    "tofu": "opentofu",
+    "aws": "awscli",
+}
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.tools)
+
+
+@pytest.fixture(scope="session")
+def _toolbox(tmp_path_factory):
+    """Links to the programs alone, as their own folders hold other Pythons. And a provider mirror for each tool."""
+    folder = tmp_path_factory.mktemp("toolbox")
+    for program, prefix in PROGRAMS.items():
+        (folder / program).symlink_to((TOOLS / prefix / "bin" / program).resolve(strict=True))
+    (folder / "waitfor").symlink_to(Path(sys.executable).with_name("waitfor").resolve(strict=True))
+    mirror = TOOLS / "terraform" / "plugins"
+    (folder / "config.tfrc").write_text(
+        f'provider_installation {{\n filesystem_mirror {{ path = "{mirror}" }}\n}}\n'
+    )
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def _tools_environment(_toolbox, live_cloud, tmp_path):
+    (tmp_path / "home").mkdir()
+    os.environ.update(
+        PATH=f"{_toolbox}{os.pathsep}{os.environ['PATH']}",
+        HOME=str(tmp_path / "home"),
+        TF_CLI_CONFIG_FILE=str(_toolbox / "config.tfrc"),
+        CHECKPOINT_DISABLE="1",
+        ARM_USE_MSI="false",
+        ARM_PROVIDER_ENHANCED_VALIDATION="false",
+        ARM_RESOURCE_PROVIDER_REGISTRATIONS="none",
+        PIP_NO_INDEX="1",
+        PIP_FIND_LINKS=str(TOOLS / "wheels"),
+    )
+
+
+@pytest.fixture
+def checkout(tmp_path):
+    """The working tree's files, committed in a new repository."""
+    copy = tmp_path / "checkout"
+    listed = subprocess.check_output(
+        ["git", "ls-files", "--cached", "--others", "--exclude-standard"], cwd=ROOT, text=True
+    )
+    for name in listed.splitlines():
+        if (ROOT / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    commit = (
+        "git init -q && git add -A && git -c user.name=test -c user.email=test@example.com commit -qm test"
+    )
+    subprocess.run(commit, shell=True, cwd=copy, check=True)
+    return copy

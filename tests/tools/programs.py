@@ -1,0 +1,56 @@
+import json
+import re
+import subprocess
+
+AWS_PROVIDER = """
+provider "aws" {
+  skip_credentials_validation = true
+  skip_requesting_account_id  = true
+  skip_metadata_api_check     = true
+  skip_region_validation      = true
+}
+"""
+
+
+def call(*command, cwd=None, check=True, **options):
+    """Its `stdout` holds both streams."""
+    command = [str(word) for word in command]
+    done = subprocess.run(
+        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=600, **options
+    )
+    assert not (check and done.returncode), done.stdout
+    return done
+
+
+class Terraform:
+    def __init__(self, folder, program="terraform"):
+        self.folder, self.program = folder, program
+        call(program, "init", "-no-color", cwd=folder)
+
+    def set(self, **variables):
+        (self.folder / "terraform.tfvars.json").write_text(json.dumps(variables))
+        return self
+
+    def apply(self):
+        call(self.program, "apply", "-auto-approve", "-no-color", cwd=self.folder)
+
+    def error(self):
+        """Terraform's own error from an apply that must fail, unwrapped."""
+        done = call(self.program, "apply", "-auto-approve", "-no-color", cwd=self.folder, check=False)
+        assert done.returncode == 1, done.stdout
+        return re.sub(r"\s+", " ", done.stdout[done.stdout.index("\nError: ") :])
+
+    def planned(self):
+        call(self.program, "plan", "-out=plan", "-no-color", cwd=self.folder)
+        changes = json.loads(call(self.program, "show", "-json", "plan", cwd=self.folder).stdout)[
+            "resource_changes"
+        ]
+        actions = {change["address"]: "+".join(change["change"]["actions"]) for change in changes}
+        return {address: action for address, action in actions.items() if action != "no-op"}
+
+
+def act(checkout, workflow, check=True):
+    offline = "--action-offline-mode --no-cache-server --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1"
+    command = f"act push -P ubuntu-latest=-self-hosted {offline} --container-daemon-socket - --workflows"
+    environment = ["env", "ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix:///nonexistent"]
+    return call(*environment, *command.split(), workflow, cwd=checkout, check=check)

@@ -1,0 +1,111 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import ROOT
+from tests.tools.programs import Terraform, call
+
+WAIT = "module.wait.terraform_data.wait"
+CONFIGURATION = """
+variable "given" {
+  type = any
+}
+module "wait" {
+  source       = "./module"
+  probe        = try(var.given.probe, null)
+  targets      = try(var.given.targets, ["function:shop"])
+  args         = try(var.given.args, null)
+  triggers     = try(var.given.triggers, null)
+  timeout      = try(var.given.timeout, null)
+  stable_for   = try(var.given.stable_for, null)
+  allow_failed = try(var.given.allow_failed, null)
+  region       = try(var.given.region, null)
+  profile      = try(var.given.profile, null)
+  role_arn     = try(var.given.role_arn, null)
+  environment  = try(var.given.environment, null)
+  program      = try(var.given.program, null)
+  pass         = "live"
+}
+resource "terraform_data" "dependant" {
+  triggers_replace = module.wait.pass
+  provisioner "local-exec" {
+    command = "waitfor function shop --once --allow-failed && touch made"
+  }
+}
+"""
+
+
+@pytest.fixture
+def shop(live_cloud):
+    return live_cloud.lambda_.add("shop")
+
+
+@pytest.fixture(params=["terraform", "tofu"])
+def terraform(request, tmp_path, shop):
+    shutil.copytree(ROOT / "terraform", tmp_path / "module")
+    (tmp_path / "main.tf").write_text(CONFIGURATION)
+    return Terraform(tmp_path, request.param).set(given={})
+
+
+def test_a_dependant_waits_and_a_rerun_replaces_nothing_else(terraform, shop, tmp_path):
+    shop.update(4)
+    terraform.apply()
+    assert (tmp_path / "made").exists()
+    assert terraform.planned() == {}
+    assert terraform.set(given={"timeout": "5m", "region": "us-east-1", "allow_failed": True}).planned() == {}
+    for change in ({"triggers": {"version": 2}}, {"targets": ["function:shop:1"]}, {"args": ["--once"]}):
+        assert terraform.set(given=change).planned() == {WAIT: "delete+create"}
+
+
+def test_a_failed_wait_blocks_the_dependant_until_a_later_apply(terraform, shop, tmp_path):
+    shop.update(0, fails=True)
+    assert "InvalidSubnet: The subnet does not exist." in terraform.error()
+    assert "InvalidSubnet" in terraform.error()
+    assert not (tmp_path / "made").exists()
+    terraform.set(given={"allow_failed": True, "timeout": 60, "stable_for": "1s"}).apply()
+    assert (tmp_path / "made").exists()
+
+
+def test_the_identity_reaches_the_request(terraform, live_cloud, tmp_path):
+    (tmp_path / "config").write_text(
+        "[profile ci]\naws_access_key_id=AKIAPROFILE\naws_secret_access_key=fake"
+    )
+    identity = {"region": "eu-west-1", "profile": "ci", "role_arn": "arn:aws:iam::123456789012:role/deploy"}
+    given = {"probe": "function", "targets": [], "args": ["--function-name", "shop"], **identity}
+    terraform.set(given={**given, "environment": {"AWS_CONFIG_FILE": str(tmp_path / "config")}}).apply()
+    assume, read = live_cloud.requests[:2]
+    assert (assume.access_key, assume.form["RoleArn"]) == ("AKIAPROFILE", identity["role_arn"])
+    assert (read.access_key, read.region) == ("ASIAROLE1", "eu-west-1")
+
+
+@pytest.mark.parametrize("target", ["shop; touch x $(touch x) `touch x`", "--timeout=1"])
+def test_a_target_stays_text(terraform, tmp_path, target):
+    assert (
+        f"'{target}' is not NAME" in terraform.set(given={"probe": "function", "targets": [target]}).error()
+    )
+    assert not (tmp_path / "x").exists()
+
+
+def test_variables_are_validated(terraform):
+    given = {
+        "probe": "demo",
+        "targets": [" "],
+        "args": [""],
+        "timeout": "soon",
+        "stable_for": "-1",
+        "region": "EU",
+    }
+    error = terraform.set(given={**given, "role_arn": "deploy", "program": []}).error()
+    assert error.count("Error: Invalid value for variable") == 8
+
+
+def test_a_state_from_the_first_release_needs_no_change(terraform, tmp_path):
+    state = Path(__file__).with_name("state-0.1.json")
+    terraform.set(given={"triggers": {"version": "1"}})
+    shutil.copy(state, tmp_path / "terraform.tfstate")
+    assert terraform.planned() == {}
+
+
+def test_all_terraform_code_is_formatted():
+    assert call("terraform", "fmt", "-check", "-recursive", "terraform", "examples", cwd=ROOT).stdout == ""
