@@ -57,7 +57,8 @@ def action() -> list[str]:
             }
             jobs.append((step(environment), step(environment)))
     return [
-        f"{name}: median {statistics.median(taken):.1f} s, from {min(taken):.1f} to {max(taken):.1f} s (target: {goal} s)."
+        f"{name}: median {statistics.median(taken):.1f} s, "
+        f"from {min(taken):.1f} to {max(taken):.1f} s (target: {goal} s)."
         for name, goal, taken in zip(
             ("First step", "Second step"), (10, 1), zip(*jobs, strict=True), strict=True
         )

@@ -16,26 +16,26 @@ def chart(*groups: Samples) -> str:
     def y(lag: float) -> float:
         return round(290 - 250 * lag / top, 1)
 
-    parts = ['<rect width="640" height="340" fill="white"/>']
-    for lag in range(top + 1):
-        parts.append(
-            f'<path d="M60 {y(lag)}H620" stroke="#ddd"/><text x="52" y="{y(lag) + 4}" text-anchor="end">{lag} s</text>'
-        )
-    parts += [
-        f'<text x="{x(at)}" y="308" text-anchor="middle">{at} s</text>' for at in (2, 3, 5, 7, 10, 20, 30, 60)
+    parts = [
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 340" font-family="sans-serif">',
+        '<rect width="640" height="340" fill="white"/>',
+        _text(20, 22, "Time from ready to exit (a dot for each run)"),
+        _text(340, 330, "How long the change took: function updates, then alias shifts", "middle"),
+        *(_text(x(at), 308, f"{at} s", "middle") for at in (2, 3, 5, 7, 10, 20, 30, 60)),
     ]
-    parts.append(
-        '<text x="340" y="330" text-anchor="middle">How long the change took: function updates, then alias shifts</text>'
-    )
-    parts.append('<text x="20" y="22" font-weight="bold">Time from ready to exit (a dot for each run)</text>')
+    for lag in range(top + 1):
+        parts += [f'<path d="M60 {y(lag)}H620" stroke="#ddd"/>', _text(52, y(lag) + 4, f"{lag} s", "end")]
     for place, (name, colour) in enumerate(_COLOURS.items()):
-        parts.append(
-            f'<circle cx="80" cy="{56 + 20 * place}" r="4" fill="{colour}"/><text x="90" y="{60 + 20 * place}">{name}</text>'
-        )
-        samples = [sample for group in groups for sample in group.get(name, ())]
+        parts += [_dot(80, 56 + 20 * place, colour), _text(90, 60 + 20 * place, name)]
         parts += [
-            f'<circle cx="{x(each.change)}" cy="{y(each.seconds)}" r="3" fill="{colour}"/>'
-            for each in samples
+            _dot(x(run.change), y(run.seconds), colour) for group in groups for run in group.get(name, ())
         ]
-    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 340" font-family="sans-serif" font-size="13">'
-    return "\n".join([opening, *parts, "</svg>\n"])
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def _text(x: float, y: float, text: str, anchor: str = "start") -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}" font-size="13">{text}</text>'
+
+
+def _dot(x: float, y: float, colour: str) -> str:
+    return f'<circle cx="{x}" cy="{y}" r="3" fill="{colour}"/>'

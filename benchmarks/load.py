@@ -62,8 +62,8 @@ def many_targets() -> list[str]:
         )  # Half the quota, after a burst of half a second's worth.
         met = _met(seconds <= 1.25 * allowed and busiest <= 0.8 and memory <= 150)
         lines.append(
-            f"| {count} `{probe}` | {seconds:.1f} s | {allowed:.1f} s | {seconds / allowed:.2f} | {len(times)} "
-            f"| {busiest:.0%} of the quota | {memory:.0f} MB | {met} |"
+            f"| {count} `{probe}` | {seconds:.1f} s | {allowed:.1f} s | {seconds / allowed:.2f} "
+            f"| {len(times)} | {busiest:.0%} of the quota | {memory:.0f} MB | {met} |"
         )
     return lines
 
@@ -84,8 +84,9 @@ def shared_quota() -> list[str]:
     rate = (len(cloud.requests) - len(writes)) / 60
     throttled = sum(write.status == 429 and write.at > began + 5 for write in writes)
     return [
-        f"Ten waits made {rate:.1f} requests a second, of a quota of 15. After the first 5 s, {throttled} of the "
-        f"writer's {len(writes)} calls were throttled: {_met(rate < 7.5 and not throttled)}."
+        f"Ten waits made {rate:.1f} requests a second, of a quota of 15. After the first 5 s, "
+        f"{throttled} of the writer's {len(writes)} calls were throttled: "
+        f"{_met(rate < 7.5 and not throttled)}."
     ]
 
 
@@ -97,6 +98,5 @@ def long_wait() -> list[str]:
         memory = subprocess.check_output(
             [sys.executable, "-c", _LONG_WAIT], env=cloud.environment(), text=True
         ).split()
-    return [
-        f"Peak memory at each tenth minute: {', '.join(memory)} MB: {_met(int(memory[-1]) <= 1.05 * int(memory[0]))}."
-    ]
+    flat = int(memory[-1]) <= 1.05 * int(memory[0])
+    return [f"Peak memory at each tenth minute: {', '.join(memory)} MB: {_met(flat)}."]

@@ -1,4 +1,4 @@
-"""Each parser's time on awkward input of two sizes. Ten times the input should take about ten times as long."""
+"""Each parser's time on awkward input of two sizes. Ten times the input should take ten times as long."""
 
 import timeit
 from collections.abc import Callable
@@ -54,7 +54,6 @@ def growth() -> list[str]:
             for start in starts
             for unit in units
         ]
-        lines.append(
-            f"| {name} | {max(big / small for small, big in pairs):.0f} | {max(big for _, big in pairs) * 1000:.0f} ms |"
-        )
+        worst, slowest = max(big / small for small, big in pairs), max(big for _, big in pairs)
+        lines.append(f"| {name} | {worst:.0f} | {slowest * 1000:.0f} ms |")
     return lines

@@ -95,7 +95,6 @@ def table(
         share, goal = ours / average(seconds), goals.get(name, math.nan)
         verdict = f"{share:.2f} | {goal}: {'met' if share <= goal else 'MISSED'}" if name in goals else " | "
         requests = statistics.mean(sample.requests for sample in taken)
-        lines.append(
-            f"| {name} | {average(seconds):.2f} s | {statistics.stdev(seconds):.2f} s | {requests:.1f} | {verdict} |"
-        )
+        spread = statistics.stdev(seconds)
+        lines.append(f"| {name} | {average(seconds):.2f} s | {spread:.2f} s | {requests:.1f} | {verdict} |")
     return lines

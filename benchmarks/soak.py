@@ -116,9 +116,8 @@ def main() -> int:
     )
     bad = sum(bool(each.offences) for each in runs)
     print(f"{len(runs)} runs through {sum(each.faults for each in runs)} faults: {codes}.")
-    print(
-        f"Latest exit: {max(each.late for each in runs):.2f} s past the deadline. Runs that broke a rule: {bad}."
-    )
+    print(f"The latest exit was {max(each.late for each in runs):.2f} s past the deadline.")
+    print(f"Runs that broke a rule: {bad}.")
     return 1 if bad else 0
 
 

@@ -21,12 +21,14 @@ SERVICES = {
         "PutMethodResponse",
     ),
     "Lambda": (
-        "client('lambda').add_permission(FunctionName='shop', StatementId=f's{n}', Action='lambda:*', Principal='*')",
+        "client('lambda').add_permission("
+        "FunctionName='shop', StatementId=f's{n}', Action='lambda:*', Principal='*')",
         ["--on", "function:shop"],
         "AddPermission",
     ),
     "WAF Classic": (
-        "waf = client('waf'); waf.update_ip_set(IPSetId='i', ChangeToken=waf.get_change_token()['ChangeToken'], "
+        "waf = client('waf'); waf.update_ip_set("
+        "IPSetId='i', ChangeToken=waf.get_change_token()['ChangeToken'], "
         "Updates=[{'Action': 'INSERT', 'IPSetDescriptor': {'Type': 'IPV4', 'Value': f'10.0.0.{n}/32'}}])",
         ["--lock", "waf"],
         "UpdateIPSet",

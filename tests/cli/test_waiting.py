@@ -69,6 +69,7 @@ def test_the_last_lines_of_a_failure_stand_alone(shop):
         (["alias", "shop", "live"], {}, "shop:live"),
         (["alias", "", "--json"], {}, "variable unset"),
         (["alais", "shop:live"], {}, "Did you mean alias"),
+        (["http", "http://127.0.0.1:1", "--contains", "a", "--contains", "b"], {}, "takes one value"),
         (["ready"], {}, "no target"),
         (["function", "shop", "--timeout", "soon"], {}, "90s"),
         (["function", "shop"], {"WAITFOR_TIMEOUT": "soon"}, "came from WAITFOR_TIMEOUT"),

@@ -88,7 +88,8 @@ def test_a_reader_that_goes_away_ends_the_command_as_it_would_have():
 
 def test_a_gigabyte_is_scanned_in_bounded_memory():
     script = "echo; head -c 1000000000 /dev/zero; echo WAFStaleDataException; exit 1"
-    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL); print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL)"
+    measure += "; print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
     command = [sys.executable, "-c", measure, *WAITFOR, "run", "--attempts", "1", "--", "sh", "-c", script]
     done = subprocess.run(command, capture_output=True, text=True)
     assert "stale WAF change token" in done.stderr
@@ -237,7 +238,8 @@ def test_the_command_keeps_the_lock_when_run_is_killed_and_no_longer():
 
 
 def test_nested_runs_pass_their_parent_but_exclude_each_other():
-    inner = f"{sys.executable} -m waitfor run --lock a --timeout 60 -- sh -c 'mkdir in && sleep 0.5 && rmdir in && echo ok'"
+    alone = "mkdir in && sleep 0.5 && rmdir in && echo ok"
+    inner = f"{sys.executable} -m waitfor run --lock a --timeout 60 -- sh -c '{alone}'"
     assert run("--lock", "a", script=f"{inner} & {inner} & wait").stdout == "ok\nok\n"
 
 

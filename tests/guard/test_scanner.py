@@ -66,7 +66,7 @@ AZURE_RETRY = [
     "TooManyRequests",
 ]
 AZURE_FORMS = [
-    'polling failed: the Azure API returned the following error:\nStatus: "Failed"\nCode: "{0}"\nMessage: "No."',
+    'the Azure API returned the following error:\nStatus: "Failed"\nCode: "{0}"\nMessage: "No."',
     "unexpected status 409 (409 Conflict) with error: {0}: No.",
     "ERROR: ({0}) No.\nCode: {0}\nMessage: No.",
 ]

@@ -128,6 +128,7 @@ def test_a_global_service_needs_no_region(cloud, look):
         ("ec2", {}, "ec2 instance-running"),
         ("rds wait db-instance-available", {}, "aws rds db-instance-available"),
         ("dynamo table-exists", {}, "Did you mean dynamodb"),
+        ("./dynamodb table-exists", {}, "no AWS service"),
         ("dynamodb table-exist", {}, "Did you mean table-exists"),
         ("dynamodb delete-table", {}, "changes nothing"),
         ("dynamodb table-exists", {"params": "{"}, "not JSON"),

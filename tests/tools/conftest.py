@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def _toolbox(tmp_path_factory):
-    """Links to the programs alone, as their own folders hold other Pythons. And a provider mirror for each tool."""
+    """Links to the programs alone, as their own folders hold other Pythons."""
     folder = tmp_path_factory.mktemp("toolbox")
     for program, prefix in PROGRAMS.items():
         (folder / program).symlink_to((TOOLS / prefix / "bin" / program).resolve(strict=True))

@@ -50,7 +50,8 @@ class Terraform:
 
 
 def act(checkout, workflow, check=True):
-    offline = "--action-offline-mode --no-cache-server --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1"
+    offline = "--action-offline-mode --no-cache-server"
+    offline += " --cache-server-addr 127.0.0.1 --artifact-server-addr 127.0.0.1"
     command = f"act push -P ubuntu-latest=-self-hosted {offline} --container-daemon-socket - --workflows"
     environment = ["env", "ACT_DISABLE_VERSION_CHECK=1", "DOCKER_HOST=unix:///nonexistent"]
     return call(*environment, *command.split(), workflow, cwd=checkout, check=check)

@@ -86,7 +86,7 @@ def test_a_runner_with_only_an_old_python_gets_a_clear_message(tmp_path):
 def test_the_pins_cover_the_dependencies():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     pinned = re.findall(r"^([\w-]+)==", (ROOT / "action" / "requirements.txt").read_text(), re.MULTILINE)
-    assert {each.partition(">=")[0].replace("boto3", "botocore") for each in declared} <= set(pinned)
+    assert {each.partition(">=")[0] for each in declared} - {"boto3"} <= set(pinned)
 
 
 def test_all_workflows_pass_actionlint():

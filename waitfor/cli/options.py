@@ -73,14 +73,23 @@ def _as_click(option: Option) -> click.Option:
     from_environment = option.identity or option.name in ("timeout", "interval")
     variable = f"WAITFOR_{option.key.upper()}" if from_environment else None
     notes = (" May be repeated." if option.multiple else "") + (f" [{variable}]" if variable else "")
+    single = bool(option.metavar) and not (option.multiple or from_environment)
     return click.Option(
         [f"--{option.name}", *([f"-{option.short}"] if option.short else [])],
         is_flag=not option.metavar,
         metavar=option.metavar or None,
-        multiple=option.multiple,
+        multiple=option.multiple or single,
+        callback=_only_value if single else None,
         envvar=variable,
         help=option.help + notes,
     )
+
+
+def _only_value(context: click.Context, option: click.Parameter, values: Sequence[str]) -> str | None:
+    """click would keep the last, and dropping a condition could end in a false ready."""
+    if len(set(values)) > 1 and not context.resilient_parsing:
+        raise UsageError(f"{option.opts[0]} takes one value, and was given {len(values)}.")
+    return values[0] if values else None
 
 
 def _keeping_examples(help: str) -> str:

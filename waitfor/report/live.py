@@ -65,12 +65,14 @@ class LiveReport(PlainReport):
             (name, e) for name, e in zip(self._names, self._latest, strict=True) if not e or e.kind != "end"
         ]
         shown = waiting[: max(min(height - 3, 20), 1)]
-        name_width = min(max((len(name) for name, _ in shown), default=0), max(width // 3, 8))
         alone = len(self._names) == 1
+        name_width = min(
+            max((len(name) for name, _ in shown), default=0), max(width // (2 if alone else 3), 8)
+        )
         rows = Table.grid(padding=(0, 1), expand=not alone)
         rows.add_column(width=name_width, no_wrap=True)
         rows.add_column(width=7, no_wrap=True)
-        rows.add_column(width=20 if alone else 8)
+        rows.add_column(width=12 if alone else 8)
         rows.add_column(ratio=1, no_wrap=True, overflow="ellipsis")
         clock = f"{format_duration(int(elapsed))} of {format_duration(self._settings.timeout)}"
         for name, event in shown:
@@ -79,11 +81,17 @@ class LiveReport(PlainReport):
                 bar = ProgressBar(event.hold_seconds, event.held_seconds + elapsed - event.at_seconds)
             else:
                 bar = ProgressBar(self._settings.timeout, elapsed)
-            # The end of an ARN or an ID is what tells it from the others.
-            label = name if len(name) <= name_width else "…" + name[1 - name_width :]
             last = clock if alone else event.reason if event else ""
-            rows.add_row(Text(label), Text(state, _COLOURS.get(state, "")), bar, Text(last))
+            rows.add_row(
+                Text(_fitted(name, name_width)), Text(state, _COLOURS.get(state, "")), bar, Text(last)
+            )
         if alone:
             return Group(rows, Text(self._latest[0].reason if self._latest[0] else "", "dim"))
         hidden = f"; {len(waiting) - len(shown)} not shown" if len(waiting) > len(shown) else ""
         return Group(rows, Text(f"{clock}: {wording.tally(map(self._state, self._latest))}{hidden}", "dim"))
+
+
+def _fitted(name: str, width: int) -> str:
+    """The probe's name goes first. The end of an ARN or an ID is what tells it from the others."""
+    target = name if len(name) <= width else name.partition(" ")[2]
+    return target if len(target) <= width else "…" + target[1 - width :]

@@ -27,7 +27,7 @@ def find_read(session: Any, service: str, name: str) -> Read:
 
     service = _CLI_NAMES.get(service, service)
     services = session.get_available_services()
-    if service not in services:
+    if not (re.fullmatch("[a-z0-9-]{1,100}", service) and service in services):
         raise UsageError(f"there is no AWS service '{service}'.{nearest(service, services)}")
     model = session.get_service_model(service)
     try:

@@ -72,6 +72,8 @@ class Account:
         import botocore.session
         from botocore.config import Config
 
+        from waitfor.probes.aws.loader import QuickLoader
+
         self._identity = identity
         self._lock = threading.Lock()  # A session is not safe across threads; its clients are.
         self._config = Config(
@@ -83,6 +85,9 @@ class Account:
         )
         # boto3 would add only its resource layer and s3transfer, and the time to import them.
         self.botocore = botocore.session.Session(profile=identity.profile)
+        self.botocore.lazy_register_component(
+            "data_loader", lambda: QuickLoader(self.botocore.get_config_variable("data_path"))
+        )
         # The clients that botocore makes for itself, to assume a profile's role, read only this.
         self.botocore.set_default_client_config(self._config)
         self._role_session: Any = None

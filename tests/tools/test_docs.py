@@ -1,0 +1,99 @@
+"""What the docs show is run, or is a part of an example that is."""
+
+import os
+import re
+import sys
+import textwrap
+
+import pytest
+
+from tests.support import ROOT
+from tests.tools.programs import act, call
+from waitfor.probes import registry
+from waitfor.testing.services.arm import DEPLOYMENTS
+
+PAGES = {page: page.read_text() for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+TEXT = "\n".join(PAGES.values())
+
+
+def blocks(language):
+    return re.findall(rf"^```{language}\n(.*?)^```", TEXT, re.DOTALL | re.MULTILINE)
+
+
+def commands():
+    lines = [line for block in blocks("sh") for line in block.replace("\\\n", "").splitlines()]
+    # Not the bare name of a command, nor a form with placeholders.
+    inline = re.findall(r"`(waitfor (?!(?:run|ready)`|[A-Z])[^`]+)`", TEXT)
+    return sorted({*lines, *inline})
+
+
+@pytest.fixture(autouse=True)
+def checkout_function(live_cloud, tmp_path):
+    cloud, function = live_cloud, live_cloud.lambda_.add("checkout", alias="live", concurrency=5)
+    function.move("live", "2", 0)
+    function.statements[""] = ["allow-api"]
+    cloud.api_gateway.add("a1b2c3d4e5").method_responses.append("abc123:GET:200")
+    cloud.reply("DescribeTable", {"Table": {"TableStatus": "ACTIVE"}})
+    cloud.reply("/health", "ok")
+    (tmp_path / "deploy.sh").write_text("#!/bin/sh\n")
+    (tmp_path / "deploy.sh").chmod(0o755)
+    os.environ.update(
+        NGINX_ID=cloud.arm.add(f"{DEPLOYMENTS}/edge", ipAddress="10.0.0.4").id,
+        WEB_ACL_ARN=cloud.wafv2.add("shop").arn,
+        CHANGE_TOKEN=cloud.waf.spend(),
+        CODE_SHA256=function.code,
+        STAGE_URL=cloud.tls_url,
+        LOCK_TOKEN="earlier",
+        TOKEN="token",
+    )
+    return function
+
+
+@pytest.mark.parametrize("command", commands())
+def test_a_command(command, tmp_path):
+    assert call("bash", "-uc", command, cwd=tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split()[1])
+def test_python_code(code):
+    assert call(sys.executable, "-c", code).returncode == 0
+
+
+def test_the_readmes_output_is_real(checkout_function):
+    (shown,) = blocks("console")
+    command, output = shown.removeprefix("$ ").split("\n", 1)
+    checkout_function.move("live", "1", 0)
+    checkout_function.move("live", "2", 5)
+    assert re.sub(r"\[.*?\]", "", call(*command.split()).stdout) == re.sub(r"\[.*?\]", "", output)
+
+
+def test_the_terraform_code_is_from_an_example():
+    (code,) = blocks("hcl")
+    assert code in (ROOT / "examples" / "lambda-alias-module" / "main.tf").read_text()
+
+
+def test_the_action_step(checkout):
+    (step,) = blocks("yaml")
+    steps = "- uses: actions/checkout@v4\n" + step.replace("OWNER/waitfor@main", "./")
+    job = "on: push\njobs:\n test:\n  runs-on: ubuntu-latest\n  steps:\n"
+    (checkout / "test.yml").write_text(job + textwrap.indent(steps, "  "))
+    assert "all 2 targets are ready" in act(checkout, "test.yml").stdout
+
+
+def test_every_probe_and_option_is_documented():
+    names = {entry.name for entry in registry.entries()}
+    helps = "".join(call("waitfor", name, "--help").stdout for name in (*names, "run"))
+    options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", helps, re.MULTILINE))
+    assert [name for name in sorted(options) if not re.search(rf"{name}(?![\w-])", TEXT)] == []
+    assert names <= set(re.findall(r"[\w-]+", " ".join(re.findall(r"^##+ .*", TEXT, re.MULTILINE))))
+
+
+def test_links_lead_somewhere():
+    for page, text in PAGES.items():
+        for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            target = (page.parent / path).resolve() if path else page
+            assert target.exists(), (page, path)
+            if anchor:
+                assert re.search(
+                    rf"^#+ {anchor.replace('-', '[ -]')}$", PAGES[target], re.MULTILINE | re.IGNORECASE
+                )
