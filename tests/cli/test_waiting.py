@@ -70,6 +70,12 @@ def test_the_last_lines_of_a_failure_stand_alone(shop):
         (["alias", "", "--json"], {}, "variable unset"),
         (["alais", "shop:live"], {}, "Did you mean alias"),
         (["http", "http://127.0.0.1:1", "--contains", "a", "--contains", "b"], {}, "takes one value"),
+        (["alias", "shop:live", "--function-version"], {}, "requires an argument"),
+        (["http", "http://127.0.0.1:1", "--contains", "--json"], {}, "variable unset"),
+        (["alias", "--profile", "--", "shop:live"], {}, "variable unset"),
+        (["function", "shop", "--profile", "--timeout=5"], {}, "variable unset"),
+        (["provisioned-concurrency", "shop", "prod"], {}, "shop:prod"),
+        (["ready", "me:SECRET@host/path?key=SECRET"], {}, "'host/path'"),
         (["ready"], {}, "no target"),
         (["function", "shop", "--timeout", "soon"], {}, "90s"),
         (["function", "shop"], {"WAITFOR_TIMEOUT": "soon"}, "came from WAITFOR_TIMEOUT"),
@@ -84,7 +90,26 @@ def test_bad_usage_is_exit_2_before_any_request(live_cloud, arguments, env, mess
 
 
 def test_an_empty_variable_is_unset():
-    assert cli("function", "shop", env={"WAITFOR_TIMEOUT": "", "WAITFOR_PROFILE": ""}).returncode == 0
+    empty = dict.fromkeys(("WAITFOR_TIMEOUT", "WAITFOR_PROFILE", "AWS_PROFILE"), "")
+    assert cli("function", "shop", env=empty).returncode == 0
+
+
+def test_a_value_may_start_with_a_dash(live_cloud):
+    live_cloud.reply("/n", "-1")
+    assert cli("http", f"{live_cloud.url}/n", "--contains", "-1").returncode == 0
+
+
+def test_once_does_not_speak_of_a_timeout(shop):
+    shop.update(600)
+    assert "waitfor: not ready after" in cli("function", "shop", "--once").stderr
+
+
+def test_a_reader_that_stalls_cannot_hold_up_the_deadline(live_cloud):
+    live_cloud.reply("GetFunction", {"message": "x" * 2000}, status=500, code="ServiceException")
+    with start(
+        "function", *map(str, range(40)), "--verbose", "--interval", "10ms", "--timeout", "4"
+    ) as process:
+        assert process.wait(60) == 124
 
 
 @pytest.mark.parametrize("fault", ["hang", "drip", "credential_process"])

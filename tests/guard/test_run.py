@@ -86,6 +86,35 @@ def test_a_reader_that_goes_away_ends_the_command_as_it_would_have():
         assert process.wait() == 128 + signal.SIGPIPE
 
 
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_output_that_cannot_be_written_is_a_failure():
+    with open("/dev/full", "w") as full:
+        done = run(script="echo hi", capture_output=False, stdout=full, stderr=subprocess.PIPE)
+    assert (done.returncode, "No space left" in done.stderr) == (125, True)
+
+
+def test_a_reader_that_stalls_cannot_keep_a_signal_from_ending_run():
+    with start("run", "--", "yes") as process:
+        process.stdout.read(1)
+        process.terminate()
+        assert process.wait(60) == 143
+
+
+def test_a_closed_stdout_does_not_become_the_lock_file():
+    script = (
+        f"{sys.executable} -m waitfor run --lock a -- sh -c 'echo hi; sleep 0.2; cat locks/* >&2' <&- >&-"
+    )
+    assert subprocess.run(["sh", "-c", script], capture_output=True, text=True).stderr.endswith("}")
+
+
+def test_both_waits_have_time_for_a_hold(live_cloud):
+    assert run("--on", live_cloud.wafv2.add("shop").arn, "--timeout", "8", script="true").returncode == 0
+
+
+def test_github_gets_an_annotation_for_a_failed_command():
+    assert "::error title=waitfor::the command exited 3" in run("--github", script="exit 3").stderr
+
+
 def test_a_gigabyte_is_scanned_in_bounded_memory():
     script = "echo; head -c 1000000000 /dev/zero; echo WAFStaleDataException; exit 1"
     measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], stdout=s.DEVNULL)"
@@ -141,6 +170,8 @@ def test_the_backoff_goes_from_one_second_to_thirty():
         (["--retry-on", "(", "--", "touch", "ran"], 125, "not a regular expression"),
         (["--on", "shop", "--", "touch", "ran"], 125, "no probe recognises"),
         (["--on", "alias:shop", "--", "touch", "ran"], 125, "shop:live"),
+        (["--lock", "--", "touch", "ran"], 125, "variable unset"),
+        (["--on", "function:f", "--stable-for", "8m", "--", "touch", "ran"], 125, "waits twice"),
         (["--lock", "", "--", "touch", "ran"], 125, "variable unset"),
         (["--json", "--", "touch", "ran"], 125, "--json"),
         (["--", "touch ran"], 127, "No shell is used"),
@@ -241,6 +272,16 @@ def test_nested_runs_pass_their_parent_but_exclude_each_other():
     alone = "mkdir in && sleep 0.5 && rmdir in && echo ok"
     inner = f"{sys.executable} -m waitfor run --lock a --timeout 60 -- sh -c '{alone}'"
     assert run("--lock", "a", script=f"{inner} & {inner} & wait").stdout == "ok\nok\n"
+
+
+def test_a_nested_run_that_outlives_its_parent_still_holds_the_lock():
+    stay = "touch in; while test -e in; do sleep 0.1; done"
+    inner = f"{sys.executable} -m waitfor run --lock a -- sh -c '{stay}'"
+    run("--lock", "a", script=f"{inner} >/dev/null 2>&1 & until test -e in; do sleep 0.1; done")
+    was_free = is_free("--lock", "a")
+    os.remove("in")
+    assert not was_free
+    until(lambda: is_free("--lock", "a"))
 
 
 def test_a_former_parent_gives_no_way_past_the_lock():

@@ -108,9 +108,10 @@ def test_one_transient_error_among_permanent_ones_is_enough():
     [
         'ErrorEquals = ["Lambda.TooManyRequestsException"]',
         "ResourceConflictException: Alias already exists\nValidationException: An update is in progress",
+        "aws_cloudwatch_metric_alarm.ApiThrottling: Refreshing state...\nError: Unsupported argument",
         "x" * (BATCH - 4099) + "NonRetryableError".ljust(4099, "x") + "more",
     ],
-    ids=["a code as data", "another error's message", "a cut prefix"],
+    ids=["a code as data", "another error's message", "a resource's name", "a cut prefix"],
 )
 def test_what_only_looks_like_a_conflict(text):
     assert not scan(text, chunk=BATCH)
@@ -122,6 +123,12 @@ def test_a_conflict_is_found_wherever_the_batches_are_cut():
     for cut in range(0, len(error), 7):
         assert scan("x" * (BATCH - cut) + error + "y" * BATCH * 2, chunk=BATCH)
         assert scan("x" * (BATCH - cut) + theirs + "y" * BATCH * 2, "function cannot be assumed", chunk=BATCH)
+
+
+def test_a_users_regex_spans_a_wrap_but_not_a_blank_line():
+    assert scan("│ Error: bad\n│ role\n", "Error.*role")
+    assert not scan("│ Error: bad\n│ \n│ role\n", "Error.*role")
+    assert all(scan("noise\n" * lines + "not\nyet\n", "not yet") for lines in range(160, 175))
 
 
 def test_a_cut_is_not_the_end_of_a_line():

@@ -9,6 +9,7 @@ from waitfor import UsageError, probe
 from waitfor.demo.writer import client
 from waitfor.probes.aws.catalogue import find_read
 from waitfor.probes.aws.generic import judge
+from waitfor.testing.messages import Response
 
 TABLE = ("dynamodb", "DescribeTable", {"TableName": "t"})
 SERVICES = ("ecs", "DescribeServices", {"services": ["s"]})
@@ -86,6 +87,15 @@ def test_a_proxy_or_a_denial_satisfies_no_waiter(cloud, look, waiter, fault):
     assert look(probe("aws", f"s3 {waiter}", params={"Bucket": "shop"})).verdict == "error"
 
 
+def test_a_proxys_json_satisfies_no_waiter(cloud, look):
+    cloud.intercept(lambda request, truth: Response(200, b'{"message": "Sign in to the network"}'))
+    assert look("aws:lambda function-exists", params=FUNCTION[2]).verdict == "error"
+
+
+def test_a_parameter_that_cannot_be_sent_is_named_as_such(cloud, look):
+    assert "cannot call" in look("aws:lambda function-exists", params={"FunctionName": "\ud800"}).reason
+
+
 def test_progress_shows_what_was_seen_and_what_is_wanted(cloud, look):
     cloud.reply("DescribeTable", {"Table": {"TableStatus": "CREATING"}})
     expected = "Table.TableStatus is CREATING; wanted: ACTIVE"
@@ -139,6 +149,7 @@ def test_a_global_service_needs_no_region(cloud, look):
         ("dynamodb table-exists", {"params": TABLE[2], "deleted": True}, "--deleted"),
         ("dynamodb table-exists", {"params": TABLE[2], "query": "a", "equals": "b"}, "is a waiter"),
         ("dynamodb list-tables", {}, "--query"),
+        ("dynamodb list-tables", {"query": "a[::0]", "equals": "b"}, "step"),
         ("dynamodb list-tables", {"query": "a"}, "go together"),
         ("dynamodb list-tables", {"query": "a[", "equals": "b"}, "not a JMESPath"),
         ("dynamodb list-tables", {"query": "lenght(a)", "equals": "b"}, "Did you mean length"),

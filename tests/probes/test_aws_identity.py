@@ -116,6 +116,7 @@ def test_a_credential_helpers_output_is_not_repeated(wait, config):
         (403, "UnrecognizedClientException", "invalid", "refused the credentials"),
         (403, "InvalidSignatureException", "Signature expired: then", "clock"),
         (403, "InvalidSignatureException", "No. The Canonical String is SECRET", "InvalidSignatureException"),
+        (403, "", "", "lambda:GetAlias was denied"),
         (400, "ValidationException", "odd", "ValidationException: odd"),
         (
             404,
@@ -138,6 +139,11 @@ def test_a_bad_certificate_is_an_error_at_once(cloud, wait):
     result = wait("function:shop", endpoint_url=cloud.tls_url)
     assert (result.exit_code, result.elapsed_seconds) == (3, 0)
     assert "certificate verify failed" in said(result)
+
+
+def test_a_malformed_endpoint_is_named_as_such(look):
+    os.environ["AWS_ENDPOINT_URL"] = "http://127.0.0.1:99999"
+    assert "the endpoint is malformed" in look("function:shop").reason
 
 
 def test_a_dead_endpoint_is_an_error_after_thirty_seconds(wait):

@@ -49,6 +49,7 @@ def test_the_type_of_an_id(text, kind):
         ({"id": SITE}, 202, "busy"),
         ("", 202, "busy"),
         ("", 204, "error"),
+        ({"id": SITE.replace("sites", "plans"), "provisioningState": "Succeeded"}, 200, "error"),
         ({"id": f"{SITE}2"}, 200, "error"),
         ({"properties": {"provisioningState": "Succeeded"}}, 200, "error"),
     ],
@@ -82,6 +83,11 @@ def test_only_the_resources_own_not_found_is_deleted_and_nothing_is_written(
     assert result.exit_code == exit_code
     assert code in said(result)
     assert {request.method for request in cloud.requests if request.operation != "Token"} == {"GET"}
+
+
+def test_azures_own_4xx_is_an_error_even_without_a_code(cloud, wait):
+    cloud.reply("GetResource", {"message": "Bad."}, status=400, headers={"x-ms-request-id": "1"})
+    assert wait(SITE).targets[0].reason == "the read was refused (HTTP 400: Bad.)"
 
 
 def test_only_the_loop_sleeps_for_retry_after(cloud, wait):

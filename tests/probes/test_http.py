@@ -36,10 +36,11 @@ def test_no_connection_is_busy_until_the_deadline(cloud, wait):
     assert "SECRET" not in said(result)
 
 
-def test_retry_after_is_respected(cloud, wait):
-    cloud.reply("/health", "", status=503, headers={"Retry-After": "20"}, times=1)
+@pytest.mark.parametrize(("asked", "waited"), [("20", 20), ("3600", 60)])
+def test_retry_after_is_respected_for_a_minute(cloud, wait, asked, waited):
+    cloud.reply("/health", "", status=503, headers={"Retry-After": asked}, times=1)
     cloud.reply("/health", "")
-    assert wait(f"{cloud.url}/health").elapsed_seconds == 20
+    assert wait(f"{cloud.url}/health", timeout="15m").elapsed_seconds == waited
 
 
 def test_headers_and_passwords_are_sent_but_not_shown(cloud, wait):

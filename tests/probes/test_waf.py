@@ -49,7 +49,7 @@ def test_a_new_lock_token_restarts_the_hold(cloud, clock, wait, kind):
 
 def test_changed_from(cloud, look):
     acl = cloud.wafv2.add("shop")
-    assert look(acl.arn, changed_from=acl.lock_token).verdict == "unmet"
+    assert look(acl.arn, changed_from=f'"{acl.lock_token}"\n').verdict == "unmet"
     assert look(acl.arn, changed_from="earlier").verdict == "ready"
 
 
@@ -69,6 +69,8 @@ def test_associated_with(cloud, look):
         ("waf:token", {"idle": True}, "token or --idle"),
         (probe("waf", idle=True), {"once": True}, "--once"),
         ("waf:token", {"deleted": True}, "--deleted does not apply"),
+        (ACL, {"changed_from": "None"}, "not a LockToken"),
+        ("waf:--idle", {}, "not a change token"),
         ("waf:{ token }", {}, "not a change token"),
         (ACL.replace("webacl", "rule"), {}, "NAME/ID"),
         (ACL.replace("regional", "global"), {"associated_with": BALANCER}, "regional web ACL"),

@@ -79,6 +79,10 @@ def demo(race: str) -> int:
 
 
 def run(arguments: Sequence[str]) -> int:
+    # A closed stdin or stdout would be taken by the next file that we open, such as a lock.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
     sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     root = Root(
         "waitfor",

@@ -73,23 +73,31 @@ def _as_click(option: Option) -> click.Option:
     from_environment = option.identity or option.name in ("timeout", "interval")
     variable = f"WAITFOR_{option.key.upper()}" if from_environment else None
     notes = (" May be repeated." if option.multiple else "") + (f" [{variable}]" if variable else "")
-    single = bool(option.metavar) and not (option.multiple or from_environment)
+    names = [f"--{option.name}", *([f"-{option.short}"] if option.short else [])]
+    if not option.metavar:
+        return click.Option(names, is_flag=True, help=option.help)
+
+    def checked(context: click.Context, _: click.Parameter, given: Any) -> Any:
+        """A condition that is dropped or garbled could end in a false ready."""
+        values = given if isinstance(given, tuple) else (given,) if given else ()
+        words = {"--", *(word for each in context.command.get_params(context) for word in each.opts)}
+        if any(value.startswith("-") and value.partition("=")[0] in words for value in values):
+            raise UsageError(f"--{option.name} has no value. Is a variable unset?")
+        if option.multiple or from_environment:
+            return given
+        if len(set(values)) > 1:
+            raise UsageError(f"--{option.name} takes one value, and was given {len(values)}.")
+        return values[0] if values else None
+
+    # Never pass is_flag=False: click then lets the value be left out.
     return click.Option(
-        [f"--{option.name}", *([f"-{option.short}"] if option.short else [])],
-        is_flag=not option.metavar,
-        metavar=option.metavar or None,
-        multiple=option.multiple or single,
-        callback=_only_value if single else None,
+        names,
+        metavar=option.metavar,
+        multiple=option.multiple or not from_environment,
+        callback=checked,
         envvar=variable,
         help=option.help + notes,
     )
-
-
-def _only_value(context: click.Context, option: click.Parameter, values: Sequence[str]) -> str | None:
-    """click would keep the last, and dropping a condition could end in a false ready."""
-    if len(set(values)) > 1 and not context.resilient_parsing:
-        raise UsageError(f"{option.opts[0]} takes one value, and was given {len(values)}.")
-    return values[0] if values else None
 
 
 def _keeping_examples(help: str) -> str:

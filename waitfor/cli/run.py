@@ -81,7 +81,7 @@ class _Speaker:
 
     def __init__(self, values: dict[str, Any]) -> None:
         self._quiet, self._verbose, self._github = values["quiet"], values["verbose"], values["github"]
-        self._line_is_open = False
+        self._line_is_open = self._complained = False
         self._last_wait: Result | None = None
 
     def progress(self, text: str) -> None:
@@ -90,6 +90,7 @@ class _Speaker:
             write_line(sys.stderr, f"waitfor: {clean(text)}")
 
     def failure(self, text: str) -> None:
+        self._complained = True
         self._close_line()
         write_line(sys.stderr, f"waitfor: {clean(text)}")
         if self._github:
@@ -109,6 +110,8 @@ class _Speaker:
     def finish(self, code: int) -> None:
         """A wait that went well before a command that did not must not be published as `ready`."""
         result = self._last_wait
+        if self._github and code and not self._complained:
+            self.failure(f"the command exited {code}")
         if self._github and result and (code == 0 or result.outcome is not Outcome.READY):
             github.publish(result, sys.stderr)
 
@@ -143,6 +146,8 @@ def _run(_words: Sequence[str], **values: Any) -> int:
             run = Run(job, speaker, SYSTEM_CLOCK)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda number, frame: run.interrupt(number))
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, lambda number, frame: run.interrupt(number))
         code = run.run()
     speaker.finish(code)
     return code

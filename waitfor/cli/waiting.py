@@ -76,7 +76,7 @@ def ready_command() -> click.Command:
 
 def report_for(wait: Wait, quiet: bool, verbose: bool) -> QuietReport:
     if quiet:
-        return QuietReport(sys.stderr)
+        return QuietReport(sys.stderr, wait.settings)
     names = [clean(f"{probe.name} {probe.target}") for probe in wait.probes]
     if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" and not verbose:
         from waitfor.report.live import LiveReport
@@ -119,6 +119,9 @@ def _wait(select: Callable[[], Sequence[str | Probe]], values: dict[str, Any]) -
         report = report_for(wait, output["quiet"], output["verbose"])
         result = follow(wait, report)
     report.finish(result)
+    if not signals:  # A reader of stdout may stall, and then a signal must still end us.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
     if output["github"]:
         from waitfor.report.github import publish
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from waitfor.core.clock import Mailbox
+from waitfor.core.clock import Mailbox, receive
 from waitfor.guard.locks import Locks
 from waitfor.guard.relay import Relay
 from waitfor.guard.scanner import Scanner
@@ -24,6 +24,8 @@ class Attempt:
     code: int
     conflict: str
     left_a_line_open: bool
+    lost_output: str
+    """Why, if it could not be passed on."""
 
 
 class _Witness:
@@ -54,6 +56,7 @@ def attempt(
     command: Sequence[str], locks: Locks, retry_on: Sequence[re.Pattern[str]], signals: Mailbox
 ) -> Attempt:
     """`signals` gets the number of each one that we receive. Raises OSError if the command cannot start."""
+    signalled = False
     # Two pipes would shuffle lines that were meant for one terminal or file.
     one_place = _same_place(1, 2)
     witness = _Witness() if sys.platform != "win32" else None
@@ -70,6 +73,7 @@ def attempt(
         relays = [Relay(pipe, destination, Scanner(retry_on)) for pipe, destination in pipes if pipe]
         threading.Thread(target=_report_end, args=(child, signals), daemon=True).start()
         while (first := signals.get()) != _ENDED:
+            signalled = True
             if witness is None:
                 continue  # A Windows console sends Ctrl-C to every process on it.
             had_it = witness.was_hit() and _in_our_group(child.pid)
@@ -77,15 +81,27 @@ def attempt(
             witness = _Witness()
             _drop_repeats(signals, first)
             if not had_it:
-                child.send_signal(first)
+                with suppress(PermissionError):  # As under sudo. It is still ours to wait for.
+                    child.send_signal(first)
     finally:
         if witness:
             witness.dismiss()
+    _drain(relays, signals, signalled)
+    return Attempt(
+        code=child.returncode if child.returncode >= 0 else 128 - child.returncode,
+        conflict=next(filter(None, (relay.scanner.finish() for relay in relays)), ""),
+        left_a_line_open=not relays[-1].ended_its_line,
+        lost_output=next(filter(None, (relay.error for relay in relays)), ""),
+    )
+
+
+def _drain(relays: Sequence[Relay], signals: Mailbox, signalled: bool) -> None:
+    """A slow reader is waited for, as the command would have waited, but not once we are asked to stop."""
     for relay in relays:
         relay.command_ended()
-    conflicts = [relay.finish() for relay in relays]
-    code = child.returncode if child.returncode >= 0 else 128 - child.returncode
-    return Attempt(code, next(filter(None, conflicts), ""), not relays[-1].ended_its_line)
+    for relay in relays:
+        while not relay.has_finished(1) and not signalled:
+            signalled = receive(signals, 0) is not None
 
 
 def _report_end(child: "subprocess.Popen[bytes]", signals: Mailbox) -> None:

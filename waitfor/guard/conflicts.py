@@ -13,10 +13,13 @@ class Conflict:
     then: str = ""
     """A regex for what must soon follow the code. Letter case and white space do not count."""
     not_after: tuple[str, ...] = ()
+    only_after: tuple[str, ...] = ("",)
 
 
 # A plan can print a throttle's code as data, in a state machine's retry rule. An error goes on with these.
 _AS_AN_ERROR = r'\A(?:[):]|",?"?Message)'
+# The plainer codes can also end a resource's name, and Terraform prints a colon after that.
+_AS_A_CODE = ("(", ",", ":", '"', "error")
 _THROTTLES = (
     "BandwidthLimitExceeded",
     "PriorRequestNotComplete",
@@ -50,7 +53,12 @@ CONFLICTS = (
     Conflict("another Azure operation is in progress", "StorageAccountOperationInProgress"),
     Conflict("an Azure resource is not provisioned yet", "ReferencedResourceNotProvisioned"),
     Conflict("an error that Azure calls retryable", "RetryableError", not_after=("Non", "Non-", "retry.")),
-    *(Conflict("a throttle", code, _AS_AN_ERROR) for code in _THROTTLES),
+    *(
+        Conflict(
+            "a throttle", code, _AS_AN_ERROR, only_after=("",) if code.endswith("Exception") else _AS_A_CODE
+        )
+        for code in _THROTTLES
+    ),
     # This one also stands for quotas that no wait will lift.
     Conflict("a throttle", "LimitExceededException", "Rate exceeded|Too many requests|throttl"),
     Conflict("a throttle", "An error occurred (429)"),

@@ -62,30 +62,34 @@ class Locks:
         self._program = program
         self._token = secrets.token_hex(8)
         self._ancestors = os.environ.get(ANCESTORS, "").split()
-        self.descriptors: list[int] = []
+        self._descriptors: list[int] = []
 
     @property
     def environment(self) -> dict[str, str]:
-        return {ANCESTORS: " ".join([*self._ancestors, self._token])} if self.descriptors else {}
+        return {ANCESTORS: " ".join([*self._ancestors, self._token])} if self._descriptors else {}
 
     def try_to_take(self, key: str) -> str:
         """Nothing if it is now ours; otherwise, who holds it."""
         folder, name = private_folder(), hashlib.sha256(os.fsencode(key)).hexdigest()[:32]
+        held_before, depth = len(self._descriptors), 0
         try:
-            for depth in range(len(self._ancestors) + 1):
+            # Every file is tried, as a nested run in the background can outlive its parent.
+            while len(self._descriptors) == held_before or (folder / f"{name}.{depth}").exists():
                 holder = self._try(folder / f"{name}.{depth}")
-                if holder is None:
-                    return ""
-                if holder.get("token") not in self._ancestors:
-                    break
+                if holder is not None:
+                    self.release(keep=held_before)
+                    if holder.get("token") not in self._ancestors:
+                        return _describe(holder)
+                depth += 1
         except OSError as error:
             raise Fatal(f"cannot take a lock in {folder}: {error.strerror}") from None
-        return _describe(holder or {})
+        self.release(keep=held_before + 1)
+        return ""
 
-    def release(self) -> None:
+    def release(self, keep: int = 0) -> None:
         """Closing would not do: a process that the command left behind may share the open file."""
-        while self.descriptors:
-            descriptor = self.descriptors.pop()
+        while len(self._descriptors) > keep:
+            descriptor = self._descriptors.pop()
             with suppress(OSError):
                 os.ftruncate(descriptor, 0)
             _set_lock(descriptor, False)
@@ -100,7 +104,7 @@ class Locks:
             with suppress(OSError, ValueError, TypeError):
                 return dict(json.loads(path.read_bytes()))
             return {}
-        self.descriptors.append(descriptor)
+        self._descriptors.append(descriptor)
         os.set_inheritable(
             descriptor, True
         )  # As with flock(1), killing us does not free it under the command.

@@ -18,20 +18,22 @@ class Relay:
     def __init__(self, pipe: IO[bytes], destination: int, scanner: Scanner) -> None:
         self._pipe = pipe
         self._destination = destination
-        self._scanner = scanner
+        self.scanner = scanner
         self._stop_at = float("inf")
         self.ended_its_line = True
+        self.error = ""
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def command_ended(self) -> None:
         self._stop_at = time.monotonic() + LINGER
 
-    def finish(self) -> str:
-        """The conflict in the output, if any. All that the command itself wrote has been passed on."""
+    def has_finished(self, seconds: float) -> bool:
+        """Then all that the command itself wrote has been passed on."""
+        self._thread.join(seconds)
         # On Windows a read cannot be given up, so the thread is left behind.
-        self._thread.join(10 * LINGER if sys.platform == "win32" else None)
-        return self._scanner.finish()
+        abandoned = sys.platform == "win32" and time.monotonic() > self._stop_at + 10 * LINGER
+        return abandoned or not self._thread.is_alive()
 
     def _run(self) -> None:
         # Closing the pipe when our reader has gone gives the command the SIGPIPE that it would have had.
@@ -45,7 +47,7 @@ class Relay:
                 self._pass_on(os.read(source, 1 << 20))
 
     def _pass_on(self, data: bytes) -> bool:
-        self._scanner.feed(data)
+        self.scanner.feed(data)
         rest = memoryview(data)
         while rest:
             self.ended_its_line = data.endswith(b"\n")
@@ -53,7 +55,8 @@ class Relay:
                 rest = rest[os.write(self._destination, rest) :]
             except BlockingIOError:
                 select.select([], [self._destination], [])
-            except OSError:
+            except OSError as error:
+                self.error = "" if isinstance(error, BrokenPipeError) else str(error.strerror)
                 return False
         return bool(data)
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -9,7 +10,7 @@ from typing import Any, Protocol
 from waitfor.core.binding import bind
 from waitfor.core.clock import Clock, receive
 from waitfor.core.durations import format_duration
-from waitfor.core.errors import Fatal
+from waitfor.core.errors import Fatal, UsageError
 from waitfor.core.pool import Pool
 from waitfor.core.probe import Probe
 from waitfor.core.reading import Verdict
@@ -73,7 +74,10 @@ class Run:
         self._locks = Locks(re.split(r"[/\\]", job.command[0])[-1])
         self._signals = clock.mailbox()
         self._signal = 0
+        self._succeeded = False
         self._wait: Wait | None = None
+        if job.targets and 2 * (job.settings.stable_for or 0) >= job.settings.timeout:
+            raise UsageError("--stable-for must be under half of --timeout, as `run` waits twice.")
         keys = {probe.lock_key() for probe in self._bind(job.settings)}
         # In one order, so that two runs cannot each hold what the other wants.
         self._keys = sorted(keys | {f"--lock {name}" for name in job.lock_names})
@@ -123,7 +127,12 @@ class Run:
             self._sleep(0)
             began = self._clock.now()
             attempt = self._attempt()
+            if attempt.lost_output:
+                raise _Exit(
+                    attempt.code or OWN_FAILURE, f"the command's output was lost: {attempt.lost_output}"
+                )
             if attempt.code == 0:
+                self._succeeded = True
                 self._deadline += self._clock.now() - began
                 return
             failures += 1
@@ -145,6 +154,10 @@ class Run:
         try:
             attempt = child.attempt(self._job.command, self._locks, self._job.retry_on, self._signals)
         except FileNotFoundError:
+            if shutil.which(program):
+                raise _Exit(
+                    NO_SUCH_COMMAND, f"{program}: the interpreter in its #! line was not found"
+                ) from None
             hint = " No shell is used: for one, write -- sh -c '...'" if " " in program else ""
             raise _Exit(NO_SUCH_COMMAND, f"{program}: command not found.{hint}") from None
         except OSError as error:
@@ -156,7 +169,9 @@ class Run:
     def _settle(self, accepted: frozenset[Verdict], failures: int = 0) -> bool:
         if not self._job.targets:
             return True
-        settings = replace(self._job.settings, also_accept=accepted)
+        # A reading's own hold shrinks to half of this timeout, so a target at rest always has time for it.
+        time_left = max(self._deadline - self._clock.now(), 0)
+        settings = replace(self._job.settings, also_accept=accepted, timeout=time_left)
         self._wait = Wait(self._bind(settings), settings, self._clock, self._deadline)
         self._sleep(0)
         outcome = self._voice.follow(self._wait).outcome
@@ -174,4 +189,6 @@ class Run:
         if seconds > 0 and not self._signal:
             receive(self._signals, seconds)
         if self._signal:
-            raise _Exit(128 + self._signal, "interrupted")
+            raise _Exit(
+                128 + self._signal, "interrupted" + " after the command had succeeded" * self._succeeded
+            )

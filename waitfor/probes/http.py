@@ -14,6 +14,8 @@ from waitfor.core.reading import Reading, Verdict
 from waitfor.probes import web
 
 MOST_BYTES = 10_000_000
+# A maintenance page may ask for an hour, and be gone in a minute.
+LONGEST_PAUSE = 60.0
 _CHUNK = 50_000
 
 
@@ -83,7 +85,7 @@ class Http(Probe):
             return Reading(Verdict.BUSY, str(error), details={"status": None})
         reading = judge(answer, self.values["status"])
         if reading.verdict is Verdict.BUSY and answer.retry_after and not self.values["once"]:
-            raise Transient(reading.reason, retry_after=answer.retry_after)
+            raise Transient(reading.reason, retry_after=min(answer.retry_after, LONGEST_PAUSE))
         return reading
 
     def _get(self) -> Answer:

@@ -36,6 +36,8 @@ def _check_calls(node: Mapping[str, Any]) -> None:
         signature = Functions.FUNCTION_TABLE[name]["signature"]
         if given < len(signature) or (given > len(signature) and not signature[-1].get("variadic")):
             raise UsageError(f"JMESPath's {name}() takes {len(signature)} argument(s), not {given}.")
+    if node["type"] == "slice" and node["children"][2] == 0:
+        raise UsageError("a slice's step cannot be zero.")
     for child in node["children"]:
         if isinstance(child, dict):
             _check_calls(child)
@@ -85,7 +87,7 @@ def search(query: str, document: object) -> object:
 
     try:
         return jmespath.search(query, document)
-    except (JMESPathError, TypeError):
+    except (JMESPathError, TypeError, ValueError, ArithmeticError):
         return None  # As with `length(Items)` before there are any. The error would quote the reply.
 
 

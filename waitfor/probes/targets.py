@@ -43,8 +43,9 @@ def of_any_kind(word: str) -> list[Probe]:
             if score > best_score:
                 best_score, best_name = score, entry.name
     if not best_name:
+        shown = target.partition("?")[0].rpartition("@")[2]  # It may be a URL that lacks only its scheme.
         raise UsageError(
-            f"no probe recognises '{target}'. Give an ARN, an Azure resource ID or a URL, or put the "
+            f"no probe recognises '{shown}'. Give an ARN, an Azure resource ID or a URL, or put the "
             "probe's name in front, as in function:checkout or alias:checkout:live."
         )
     return of_kind(best_name, [target])

@@ -43,6 +43,11 @@ def retry_after(header: str | None) -> float:
     return seconds if 0 < seconds < float("inf") else 0.0
 
 
+def refuses_for_good(status: int) -> bool:
+    """For an error with no code. Such a 404 may be a route that is not there yet."""
+    return 400 <= status < 500 and status not in (404, 408, 429)
+
+
 def bad_certificate(error: BaseException) -> str:
     """OpenSSL's words for a certificate that it refused. Other TLS errors are dropped connections."""
     _, found, rest = str(error).partition("certificate verify failed")

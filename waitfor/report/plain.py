@@ -1,5 +1,6 @@
 """Progress as whole, flushed lines: what logs, pipes and Terraform get."""
 
+import select
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TextIO
@@ -11,6 +12,7 @@ from waitfor.core.settings import Settings
 from waitfor.report import wording
 
 HEARTBEAT = 30.0
+PATIENCE = 0.5
 
 
 def write_line(stream: TextIO, line: str) -> None:
@@ -20,11 +22,19 @@ def write_line(stream: TextIO, line: str) -> None:
         stream.flush()
 
 
+def _has_room(stream: TextIO, seconds: float) -> bool:
+    with suppress(OSError, ValueError):  # Not a pipe that can be asked, as on Windows.
+        return bool(select.select([], [stream], [], seconds)[1])
+    return True
+
+
 class QuietReport:
     """Failures only."""
 
-    def __init__(self, stream: TextIO) -> None:
+    def __init__(self, stream: TextIO, settings: Settings) -> None:
         self._stream = stream
+        self._settings = settings
+        self._stalled = False
 
     def on_event(self, event: Event) -> None:
         pass
@@ -34,19 +44,23 @@ class QuietReport:
 
     def finish(self, result: Result) -> None:
         if result.outcome is not Outcome.READY:
-            self._write("waitfor: " + "\n".join(wording.failure_lines(result)))
+            headline, *rest = wording.failure_lines(result, once=self._settings.once)
+            for line in (f"waitfor: {headline}", *rest):
+                self._write(line)
 
     def _write(self, line: str) -> None:
-        write_line(self._stream, line)
+        """A reader that has stopped reading loses lines, or it would hold up the deadline."""
+        self._stalled = not _has_room(self._stream, 0 if self._stalled else PATIENCE)
+        if not self._stalled:
+            write_line(self._stream, line)
 
 
 class PlainReport(QuietReport):
     def __init__(
         self, stream: TextIO, names: Sequence[str], settings: Settings, verbose: bool = False
     ) -> None:
-        super().__init__(stream)
+        super().__init__(stream, settings)
         self._names = names
-        self._settings = settings
         self._verbose = verbose
         self._latest: list[Event | None] = [None] * len(names)
         self._next_heartbeat = HEARTBEAT

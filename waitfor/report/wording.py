@@ -47,8 +47,9 @@ def tally(states: Iterable[str]) -> str:
     return ", ".join(f"{count} {state.replace('_', ' ')}" for state, count in Counter(states).most_common())
 
 
-def headline(result: Result) -> str:
-    text = f"{_HEADLINES[result.outcome]} after {format_duration(result.elapsed_seconds)}"
+def headline(result: Result, *, once: bool = False) -> str:
+    ending = "not ready" if once and result.outcome is Outcome.TIMEOUT else _HEADLINES[result.outcome]
+    text = f"{ending} after {format_duration(result.elapsed_seconds)}"
     if len(result.targets) > 1:
         text += f" ({len(result.targets)} targets: {tally(target.outcome for target in result.targets)})"
     return text
@@ -64,9 +65,9 @@ def name_of(target: TargetResult) -> str:
     return f"{target.probe} {target.target}" + (f" in {target.where}" if target.where else "")
 
 
-def failure_lines(result: Result) -> list[str]:
+def failure_lines(result: Result, *, once: bool = False) -> list[str]:
     """They stand alone, and are indented so that Terraform does not wrap a command."""
-    lines, bad = [headline(result)], culprits(result)
+    lines, bad = [headline(result, once=once)], culprits(result)
     for target in bad[:MOST_LISTED]:
         lines += [f"  target: {name_of(target)}", f"  reason: {target.reason}"]
         for number, advice in enumerate(target.advice.splitlines()):

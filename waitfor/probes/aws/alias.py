@@ -11,7 +11,13 @@ from waitfor.core.options import Option, matching
 from waitfor.core.reading import Reading, Verdict
 from waitfor.probes.aws import concurrency
 from waitfor.probes.aws.errors import NoAnswer, NotFound
-from waitfor.probes.aws.lambda_probe import CONTROL_PLANE, FUNCTION_NAME, LambdaProbe, function_in_arn
+from waitfor.probes.aws.lambda_probe import (
+    CONTROL_PLANE,
+    FUNCTION_NAME,
+    LambdaProbe,
+    function_in_arn,
+    qualified_targets,
+)
 from waitfor.probes.aws.replies import unreadable
 
 # Both reads may predate the change, so a calm first sight is not believed at once.
@@ -71,13 +77,7 @@ class Alias(LambdaProbe):
 
     @classmethod
     def split(cls, words: Sequence[str]) -> Sequence[str]:
-        if (
-            len(words) == 2
-            and ":" not in words[1]
-            and not (":" in words[0] and not function_in_arn(words[0]))
-        ):
-            raise UsageError(f"join the function and the alias with a colon: {words[0]}:{words[1]}")
-        return super().split(words)
+        return qualified_targets(words)
 
     def prepare(self) -> None:
         super().prepare()

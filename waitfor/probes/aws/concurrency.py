@@ -1,12 +1,18 @@
 """The provisioned concurrency of a Lambda alias or version."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from waitfor.core.errors import UsageError
 from waitfor.core.options import Option, whole_number
 from waitfor.core.reading import Reading, Verdict
-from waitfor.probes.aws.lambda_probe import CONTROL_PLANE, FUNCTION_NAME, QUALIFIER, LambdaProbe
+from waitfor.probes.aws.lambda_probe import (
+    CONTROL_PLANE,
+    FUNCTION_NAME,
+    QUALIFIER,
+    LambdaProbe,
+    qualified_targets,
+)
 from waitfor.probes.aws.replies import unreadable
 
 
@@ -23,6 +29,10 @@ class ProvisionedConcurrency(LambdaProbe):
         FUNCTION_NAME,
         QUALIFIER,
     )
+
+    @classmethod
+    def split(cls, words: Sequence[str]) -> Sequence[str]:
+        return qualified_targets(words)
 
     def prepare(self) -> None:
         super().prepare()

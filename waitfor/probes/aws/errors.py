@@ -5,7 +5,7 @@ from typing import Any
 
 from waitfor.core.errors import Denied, Fatal, LookError, Missing, Transient
 from waitfor.probes.aws.replies import from_aws, unreadable
-from waitfor.probes.web import bad_certificate, retry_after
+from waitfor.probes.web import bad_certificate, refuses_for_good, retry_after
 
 _THROTTLES = {
     "BandwidthLimitExceeded",
@@ -92,8 +92,13 @@ def explain(error: Exception, operation: str, action: str) -> Exception:
         # The text of such an error can quote what a credential helper printed.
         why = str(error.strerror) if isinstance(error, OSError) else type(error).__name__
         return Fatal(f"the AWS credentials or their helper could not be read: {why}", advice=_SIGN_IN)
-    if isinstance(error, ValueError) and str(error).startswith("Invalid endpoint"):
-        return Fatal(str(error), advice="Check --endpoint-url and AWS_ENDPOINT_URL.")
+    if isinstance(error, ValueError) and re.match("Invalid endpoint|Port ", str(error)):
+        return Fatal(
+            f"the endpoint is malformed: {error}",
+            advice="Check AWS_ENDPOINT_URL and the profile's endpoint_url.",
+        )
+    if _raised_in(error, "serialize.py"):
+        return Fatal(f"cannot call {action}: a parameter cannot be sent ({error})")
     return error
 
 
@@ -107,7 +112,8 @@ def _refusal(error: Any, operation: str, action: str) -> Exception:
         action = f"sts:{operation}" if operation.startswith("AssumeRole") else operation
     if code.isdigit():
         # Only a HEAD request's errors come without a body, and so without a code.
-        if not (from_aws(headers) and operation.startswith("Head") and status < 500):
+        is_heads = operation.startswith("Head") and status < 500
+        if not (from_aws(headers) and (is_heads or refuses_for_good(status))):
             return NoAnswer(operation, status, answered=from_aws(headers), retry_after=later)
         code = {403: "Forbidden", 404: "NotFound"}.get(status, f"HTTP {status}")
 

@@ -65,11 +65,18 @@ def region_from_environment() -> str:
     return os.environ.get("AWS_REGION", "").strip() or os.environ.get("AWS_DEFAULT_REGION", "").strip()
 
 
+def _new_session(profile: str | None) -> Any:
+    import botocore.session
+
+    # botocore would take an empty AWS_PROFILE for a profile's name.
+    variables = [name for name in ("AWS_DEFAULT_PROFILE", "AWS_PROFILE") if os.environ.get(name)]
+    return botocore.session.Session({"profile": (None, variables, None, None)}, profile=profile)
+
+
 class Account:
     """One identity's clients. Making one runs credential helpers, so it can take any time."""
 
     def __init__(self, identity: Identity) -> None:
-        import botocore.session
         from botocore.config import Config
 
         from waitfor.probes.aws.loader import QuickLoader
@@ -84,7 +91,7 @@ class Account:
             user_agent_extra="waitfor",
         )
         # boto3 would add only its resource layer and s3transfer, and the time to import them.
-        self.botocore = botocore.session.Session(profile=identity.profile)
+        self.botocore = _new_session(identity.profile)
         self.botocore.lazy_register_component(
             "data_loader", lambda: QuickLoader(self.botocore.get_config_variable("data_path"))
         )
@@ -129,7 +136,6 @@ class Account:
         )
 
     def _assume_role(self, region: str) -> Any:
-        import botocore.session
         from botocore.credentials import CredentialResolver, DeferredRefreshableCredentials
 
         sts = self._own_client("sts", region)
@@ -153,7 +159,7 @@ class Account:
             def load(self) -> Any:
                 return DeferredRefreshableCredentials(renew, self.METHOD)
 
-        session = botocore.session.Session(profile=self._identity.profile)
+        session = _new_session(self._identity.profile)
         session.register_component("data_loader", self.botocore.get_component("data_loader"))
         session.register_component("credential_provider", CredentialResolver([Role()]))
         return session

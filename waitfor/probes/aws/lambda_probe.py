@@ -62,6 +62,13 @@ def function_in_arn(text: str) -> FunctionRef | None:
     return ref if ref and ref.account else None
 
 
+def qualified_targets(words: Sequence[str]) -> Sequence[str]:
+    """For a probe whose targets all have a qualifier."""
+    if len(words) == 2 and ":" not in words[1] and (ref := parse_function(words[0])) and not ref.qualifier:
+        raise UsageError(f"join the function and the alias with a colon: {words[0]}:{words[1]}")
+    return words or [""]
+
+
 class LambdaProbe(AwsProbe):
     service = "lambda"
     usage = "FUNCTION[:QUALIFIER]..."

@@ -38,7 +38,9 @@ class Permission(LambdaProbe):
     def prepare(self) -> None:
         super().prepare()
         if not self.values["statement_id"]:
-            raise UsageError(f"say which statement to wait for: {self.target} --statement-id ID")
+            raise UsageError(
+                f"say which statement to wait for: waitfor permission {self.target} --statement-id ID"
+            )
 
     def look(self) -> Reading:
         try:

@@ -24,7 +24,7 @@ def check_reply(operation_model: Any, response_dict: Mapping[str, Any], **_: Any
     if status == 204 or not _has_document(operation_model):
         trouble = "" if stamped else "has no AWS request ID"
     else:
-        trouble = _trouble_with(body.strip(), operation_model.service_model.resolved_protocol, stamped)
+        trouble = _trouble_with(body.strip(), operation_model, stamped)
     if trouble:
         raise unreadable(operation_model.name, f"(HTTP {status}) {trouble}")
 
@@ -39,19 +39,27 @@ def _has_document(operation: Any) -> bool:
     return any("location" not in member.serialization for member in shape.members.values())
 
 
-def _trouble_with(body: bytes, protocol: str, stamped: bool) -> str:
+def _trouble_with(body: bytes, operation: Any, stamped: bool) -> str:
     if not body:
         return "is empty"
     start = body[:500].lower()
     if start.startswith(b"<") and (b"<html" in start or b"<!doctype" in start):
         return "is a web page"
-    if protocol.endswith("json"):
+    if operation.service_model.resolved_protocol.endswith("json"):
         try:
             document = json.loads(body)
         except (ValueError, RecursionError):
             return "is not JSON"
         if not isinstance(document, dict) or not (document or stamped):
             return "is empty"
+        if not (stamped or document.keys() & _field_names(operation.output_shape)):
+            return "has no AWS request ID, and none of its fields"
     elif not stamped and b"requestid>" not in body.lower():
         return "has no AWS request ID"
     return ""
+
+
+def _field_names(shape: Any) -> set[str]:
+    payload = shape.serialization.get("payload")
+    members = shape.members[payload].members if payload else shape.members
+    return {member.serialization.get("name", name) for name, member in members.items()}

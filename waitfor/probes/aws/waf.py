@@ -42,7 +42,7 @@ class WafRegional(AwsProbe):
             raise UsageError("give a change token or --idle, one of the two.")
         if self.values["idle"] and self.values["once"]:
             raise UsageError("--once looks a single time, so it cannot go with --idle.")
-        if self.target and not re.fullmatch(r"[\w-]{1,128}", self.target, re.ASCII):
+        if self.target and not re.fullmatch(r"\w[\w-]{0,127}", self.target, re.ASCII):
             raise UsageError(
                 f"'{self.target}' is not a change token, such as 96836241-b667-4f0a-a655-e4bc49eaa2c4."
             )

@@ -28,6 +28,14 @@ _ARN = re.compile(
 )
 
 
+def _parse_token(text: str) -> str:
+    """Any garbled token would differ from the real one, and so pass for a change."""
+    token = text.strip().strip("\"'")
+    if not re.fullmatch(r"\w[\w-]{0,63}", token, re.ASCII) or token.lower() in ("none", "null"):
+        raise UsageError(f"'{text}' is not a LockToken.")
+    return token
+
+
 class WafV2(AwsProbe):
     """A WAFv2 object is readable, and nobody has changed it for 5s.
 
@@ -41,7 +49,7 @@ class WafV2(AwsProbe):
     usage = "ARN..."
     pace = Pace(2, 3)
     options = (
-        Option("changed-from", "Its LockToken must no longer be this one.", "TOKEN", parse=str.strip),
+        Option("changed-from", "Its LockToken must no longer be this one.", "TOKEN", parse=_parse_token),
         Option(
             "associated-with",
             "The web ACL must protect this regional resource.",

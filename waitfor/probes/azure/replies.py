@@ -8,7 +8,7 @@ from typing import Any
 
 from waitfor.core.errors import Denied, Fatal, Missing, Transient
 from waitfor.core.reading import Verdict
-from waitfor.probes.web import retry_after
+from waitfor.probes.web import refuses_for_good, retry_after
 
 API_VERSION = r"\d{4}-\d\d-\d\d(?:-[A-Za-z]{1,20})?"
 
@@ -62,7 +62,9 @@ def read(response: Any, action: str) -> Reply:
 
     later = retry_after(headers.get("retry-after"))
     code, said = error_in(body or {})
-    if not code:
+    if not code and from_azure and refuses_for_good(status):
+        said = ": ".join(filter(None, (f"HTTP {status}", said)))
+    elif not code:
         raise Transient(f"HTTP {status} with no Azure error code", answered=from_azure, retry_after=later)
     if status in (408, 429) or status >= 500:
         raise Transient(

@@ -142,9 +142,14 @@ def judge(reply: replies.Reply, resource: ResourceId | None) -> Reading:
 def _identifies(body: Mapping[str, Any], resource: ResourceId | None, *, has_state: bool) -> bool:
     if resource is None:
         return has_state
-    # Some services spell the scope in an ID otherwise than it was asked. With a state, the name will do.
-    same_name = str(body.get("id")).casefold().endswith("/" + resource.text.rpartition("/")[2].casefold())
-    return resource.is_(body.get("id")) or (has_state and same_name)
+    # Some services spell the scope otherwise than it was asked. With a state, the type and name will do.
+    named = parse_id(str(body.get("id")))
+    alike = named is not None and _type_and_name(named) == _type_and_name(resource)
+    return resource.is_(body.get("id")) or (has_state and alike)
+
+
+def _type_and_name(resource: ResourceId) -> str:
+    return f"{resource.type}/{resource.text.rpartition('/')[2]}".casefold()
 
 
 def _error(holder: object) -> str:
