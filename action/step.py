@@ -25,9 +25,9 @@ def given(name: str) -> str:
 
 def arguments() -> list[str]:
     probe = given("PROBE") or "ready"
-    if probe == "probes":
+    if probe == "probes" and not given("TARGETS"):
         return [probe]
-    if probe in ("run", "demo") or not re.fullmatch(r"[a-z][a-z0-9-]*", probe):
+    if probe in ("run", "demo", "probes") or not re.fullmatch(r"[a-z][a-z0-9-]*", probe):
         fail("The input `probe` must be `ready` or the name of a probe, such as `alias`.")
     if given("ALLOW_FAILED").lower() not in ("true", "false", ""):
         fail("The input `allow-failed` must be true or false.")

@@ -99,18 +99,6 @@ class WafV2(Service):
         found = self._object(kind, request.json)
         return {kind: {"ARN": found.arn, "Id": request.json["Id"]}, "LockToken": found.lock_token}
 
-    @operation("UpdateIPSet")
-    def update_ip_set(self, request: Request) -> object:
-        found = self._object("IPSet", request.json)
-        if request.json["LockToken"] != found.lock_token:
-            message = (
-                "AWS WAF couldn\u2019t save your changes because someone changed the resource "
-                "after you started to edit it. Reapply your changes."
-            )
-            raise Refusal(400, "WAFOptimisticLockException", message)
-        found.write()
-        return {"NextLockToken": found.lock_token}
-
     @operation("GetWebACLForResource")
     def get_association(self, request: Request) -> object:
         arn = self.associations.get(request.json["ResourceArn"])
