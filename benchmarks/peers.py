@@ -86,7 +86,7 @@ def table(
     samples: Samples, average: Callable[[Sequence[float]], float], goals: Mapping[str, float]
 ) -> list[str]:
     lines = [
-        f"| | {average.__name__} | standard deviation | requests | waitfor's share | target |",
+        f"| | {average.__name__} | standard deviation | requests | waitfor / this | target |",
         "|---" * 6 + "|",
     ]
     ours = average([sample.seconds for sample in samples["waitfor"]])
