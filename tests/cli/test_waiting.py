@@ -168,7 +168,7 @@ def test_a_terminal_gets_the_live_view_without_colour_if_asked(shop):
                     shop.updating_until = 0
     os.close(ours)
     assert process.returncode == 0
-    assert re.search(rb"function shop busy .* of 15m", shown)
+    assert re.search(rb"function shop +busy .* of 15m", shown)
     assert not re.search(rb"\x1b\[3\d", shown)
 
 

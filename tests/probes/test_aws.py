@@ -27,7 +27,7 @@ def test_every_waiter_that_botocore_ships_loads_and_judges():
             continue
         for name in names:
             read = find_read(session, service, botocore.xform_name(name, "-"))
-            assert read.operation.name.startswith(("Get", "Describe", "List", "Head")), name
+            assert read.operation.name.startswith(("Get", "Describe", "List", "Head", "Read")), name
             assert judge(read.acceptors, {"ResponseMetadata": {"HTTPStatusCode": 200}}, None).reason
             count += 1
         session = botocore.session.Session()  # It would keep every model in memory.

@@ -41,7 +41,7 @@ class TokenExpired(Transient):
 
 def as_document(response: Any) -> dict[str, Any] | None:
     try:
-        document = json.loads(response.content)
+        document = json.loads(response.text())
     except (ValueError, TypeError, AttributeError, RecursionError):
         return None
     return document if isinstance(document, dict) else None
