@@ -76,6 +76,7 @@ def test_the_last_lines_of_a_failure_stand_alone(shop):
         (["function", "shop", "--profile", "--timeout=5"], {}, "variable unset"),
         (["provisioned-concurrency", "shop", "prod"], {}, "shop:prod"),
         (["ready", "me:SECRET@host/path?key=SECRET"], {}, "'host/path'"),
+        (["--region", "us-east-1", "function", "shop"], {}, "after the probe's name"),
         (["ready"], {}, "no target"),
         (["function", "shop", "--timeout", "soon"], {}, "90s"),
         (["function", "shop"], {"WAITFOR_TIMEOUT": "soon"}, "came from WAITFOR_TIMEOUT"),

@@ -136,9 +136,7 @@ def test_a_process_left_behind_holds_up_neither_run_nor_the_lock():
 def test_a_conflict_is_retried_and_named():
     done = run(script=f"test -e tried && exit 0; touch tried; {CONFLICT}; exit 1")
     assert done.returncode == 0
-    assert (
-        "attempt 1 exited 1 on a stale WAF change token (WAFStaleDataException); trying again" in done.stderr
-    )
+    assert "attempt 1 exited 1: a stale WAF change token (WAFStaleDataException); trying again" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -172,6 +170,9 @@ def test_the_backoff_goes_from_one_second_to_thirty():
         (["--on", "alias:shop", "--", "touch", "ran"], 125, "shop:live"),
         (["--lock", "--", "touch", "ran"], 125, "variable unset"),
         (["--on", "function:f", "--stable-for", "8m", "--", "touch", "ran"], 125, "waits twice"),
+        (["touch", "ran", "--lock", "a"], 125, "out of place"),
+        (["--lock", "a", "b", "--", "touch", "ran"], 125, "'b' is out of place"),
+        (["--retry-on", "x|", "--", "touch", "ran"], 125, "variable unset"),
         (["--lock", "", "--", "touch", "ran"], 125, "variable unset"),
         (["--json", "--", "touch", "ran"], 125, "--json"),
         (["--", "touch ran"], 127, "No shell is used"),
@@ -214,6 +215,7 @@ def test_the_waits_before_and_after(live_cloud, before, after, code, ran):
     )
     assert (done.returncode, done.stdout == "ran\n") == (code, ran)
     assert "ready" not in done.stderr
+    assert ("warning: it was not found in us-east-1" in done.stderr) == ("missing" in (before, after))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])

@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from tests.support import FUNCTION_ARN as ARN
@@ -143,6 +145,7 @@ def test_function_verdicts(cloud, look, state, update, plain, invocable):
 
 def test_a_wrong_hash_is_unmet_and_a_failure_outranks_it(shop, look):
     assert look("function:shop", code_sha256=shop.code).verdict == "ready"
+    assert look("function:shop", code_sha256=hashlib.sha256(b"").hexdigest()).verdict == "ready"
     assert look("function:shop", code_sha256=HASH).verdict == "unmet"
     shop.update(0, fails=True)
     assert "InvalidSubnet: The subnet does not exist." in look("function:shop", code_sha256=HASH).reason
@@ -225,6 +228,8 @@ def test_a_namesake_in_another_account_cannot_answer(cloud, shop, look):
         ("alias:shop:", {}, "variable unset"),
         ("alias:shop:7", {}, "is a version"),
         ("alias:shop/live", {}, "FUNCTION:ALIAS"),
+        ("function:function:shop", {}, "Leave it out"),
+        ("function:shop", {"session": hashlib}, "boto3.Session"),
         ("alias:", {}, "empty"),
         ("alias:shop:live", {"weight": "1=2"}, "8=0.1"),
         ("alias:shop:live", {"function_version": ""}, "variable unset"),

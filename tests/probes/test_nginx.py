@@ -141,6 +141,7 @@ def test_deleted_is_about_the_target_and_not_its_parent(cloud, wait):
         f"{GROUP}/providers/Microsoft.Web/sites/x",
         f"{EDGE}?a=b",
         f"{EDGE}#x",
+        f'{EDGE}"',
         f"{EDGE}/../x",
         f"{EDGE}/%2e%2e/x",
         DEPLOYMENTS,

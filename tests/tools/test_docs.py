@@ -34,7 +34,7 @@ def checkout_function(live_cloud, tmp_path):
     function.statements[""] = ["allow-api"]
     cloud.api_gateway.add("a1b2c3d4e5").method_responses.append("abc123:GET:200")
     cloud.reply("DescribeTable", {"Table": {"TableStatus": "ACTIVE"}})
-    cloud.reply("/health", "ok")
+    cloud.reply("/health", {"status": "ok"})
     (tmp_path / "deploy.sh").write_text("#!/bin/sh\n")
     (tmp_path / "deploy.sh").chmod(0o755)
     os.environ.update(

@@ -82,7 +82,7 @@ def test_run_gets_terraform_through_the_nginx_race(live_cloud, nginx):
     drop_the_module(nginx)
     Terraform(nginx).set(subnet_id=SUBNET)
     output = call("waitfor", "run", "--", "terraform", "apply", "-auto-approve", cwd=nginx).stdout
-    assert "attempt 1 exited 1 on another Azure operation is in progress" in output
+    assert "attempt 1 exited 1: another Azure operation is in progress" in output
     assert operations(live_cloud).count("PutConfiguration") > 1
 
 

@@ -25,6 +25,6 @@ def test_the_aws_cli_is_retried_on_a_conflict_but_not_on_a_duplicate(live_cloud)
         "waitfor run --on function:shop -- aws lambda add-permission --function-name shop --statement-id s"
     )
     command += " --action lambda:InvokeFunction --principal s3.amazonaws.com"
-    assert "attempt 1 exited 254 on a concurrent Lambda update" in call(*command.split()).stdout
+    assert "attempt 1 exited 254: a concurrent Lambda update" in call(*command.split()).stdout
     assert call(*command.split(), check=False).returncode == 254
     assert [request.status for request in live_cloud.requests if request.method == "POST"] == [409, 201, 409]

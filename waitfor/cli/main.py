@@ -25,6 +25,11 @@ HELP = """Block until a cloud resource has really converged after a change.
 EXIT_HELP = """\b
 Exit codes: 0 ready, 1 failed, 2 bad usage, 3 could not look, 4 not found,
 124 timed out, 130 or 143 interrupted."""
+_OPTION_HINTS = {
+    "": "Options go after the probe's name.",
+    "ready": "A probe's own options need its own command, such as `waitfor alias`.",
+    "run": "The command's own options go after --.",
+}
 
 
 class Root(click.Group):
@@ -100,6 +105,10 @@ def run(arguments: Sequence[str]) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         write_line(sys.stderr, error.format_message())
         return USAGE_EXIT_CODE
+    except click.NoSuchOption as error:
+        hint = _OPTION_HINTS.get("" if arguments[0].startswith("-") else arguments[0], "")
+        _complain(f"{error.format_message()} {hint}", arguments)
+        return 125 if wrapping else USAGE_EXIT_CODE
     except (click.ClickException, UsageError) as error:
         _complain(
             error.format_message() if isinstance(error, click.ClickException) else str(error), arguments

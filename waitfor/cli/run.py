@@ -44,11 +44,12 @@ HELP = """Run a command under a lock, and retry it when it loses a known race.
 
 
 def _parse_regex(text: str) -> re.Pattern[str]:
+    if re.search(r"^\||(?<!\\)\|$", text):
+        raise UsageError(f"'{text}' has an empty choice, which matches anything. Is a variable unset?")
     try:
-        pattern = re.compile(text, re.MULTILINE)
+        return re.compile(text, re.MULTILINE)
     except (re.error, OverflowError, RecursionError) as error:
         raise UsageError(f"'{text}' is not a regular expression: {error}.") from None
-    return pattern
 
 
 OPTIONS = (
@@ -65,6 +66,22 @@ OPTIONS = (
 )
 
 
+class _RunCommand(SectionedCommand):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Options of ours that came after the command would go to it, and it would run unguarded."""
+        typed, rest = list(args), super().parse_args(ctx, args)
+        command = list(ctx.params.get("_words") or ())
+        ours = {"--", *(f"--{option.name}" for option in OPTIONS)}
+        separated = typed[: len(typed) - len(command)][-1:] == ["--"]
+        if not (separated or ctx.resilient_parsing) and any(
+            word.partition("=")[0] in ours for word in command
+        ):
+            raise UsageError(
+                f"'{command[0]}' is out of place. Write the options first, then --, then the command."
+            )
+        return rest
+
+
 def run_command() -> click.Command:
     sections = {
         "Options": OPTIONS,
@@ -73,7 +90,7 @@ def run_command() -> click.Command:
         "Output": (QUIET, VERBOSE, GITHUB),
     }
     usage = "[OPTIONS] -- COMMAND..."
-    return SectionedCommand("run", HELP, usage, sections, _run, allow_interspersed_args=False)
+    return _RunCommand("run", HELP, usage, sections, _run, allow_interspersed_args=False)
 
 
 class _Speaker:

@@ -105,5 +105,7 @@ class Judge:
     def _warn_on_accepting(self, reading: Reading) -> None:
         if reading.verdict is Verdict.FAILED:
             self.warnings.append(f"going on in spite of a failed state: {reading.reason}")
+        if reading.verdict is Verdict.MISSING and not self._settings.deleted:
+            self.warnings.append(f"it was not found{self._where}; if it should be there, check the target")
         if self._settings.deleted and not self._ever_seen:
             self.warnings.append(f"it was never seen{self._where}, so check that this is where it was")

@@ -141,9 +141,11 @@ class Record:
                 f"{advice}\nA failed state persists. To go on and apply a repair, add --allow-failed.".strip()
             )
         if self._reading.verdict is Verdict.MISSING:
-            return advice or (
-                "Check the name, the account and the region. If it is still to come, raise --appear-within."
-            )
+            option = "--timeout" if outcome is Outcome.TIMEOUT else "--appear-within"
+            more_time = "" if self._settings.once else f" If it is still to come, raise {option}."
+            return (
+                advice or "Check the name, and the account and region or the subscription and group."
+            ) + more_time
         if self._settings.once:
             return advice or "To wait for it, leave out --once."
         return advice or "If it is only slow, allow more time with --timeout."

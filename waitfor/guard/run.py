@@ -138,14 +138,14 @@ class Run:
             failures += 1
             if self._signal or not attempt.conflict:
                 raise _Exit(attempt.code)
-            story = f"attempt {failures} exited {attempt.code} on {attempt.conflict}"
+            story = f"attempt {failures} exited {attempt.code}: {attempt.conflict}"
             if failures == self._job.attempts:
                 raise _Exit(attempt.code, f"{story}, and --attempts allows no more")
             time_left = self._deadline - self._clock.now()
             delay = backoff(failures, time_left, random.random())
             if delay >= time_left:
                 self._sleep(time_left)
-                raise _Exit(DEADLINE, f"timed out: {story}. To allow more tries, raise --timeout.")
+                raise _Exit(DEADLINE, f"timed out; {story}. To allow more tries, raise --timeout.")
             self._voice.progress(f"{story}; trying again in {format_duration(delay)}")
             self._sleep(delay)
 

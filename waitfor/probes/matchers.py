@@ -67,7 +67,10 @@ class Matcher:
             return Reading(Verdict.FAILED, seen, details=details)
         if all(any(_is(item, value) for value in self.equals) for item in items):
             return Reading(Verdict.READY, seen, details=details, fingerprint=repr(found))
-        return Reading(Verdict.UNMET, f"{seen}; wanted: {' or '.join(self.equals)}", details=details)
+        advice = "--query found nothing: check its spelling and letter case." if found in (None, []) else ""
+        return Reading(
+            Verdict.UNMET, f"{seen}; wanted: {' or '.join(self.equals)}", details=details, advice=advice
+        )
 
 
 def matcher_from(values: Mapping[str, Any]) -> Matcher | None:

@@ -18,6 +18,9 @@ def of_kind(name: str, words: Sequence[str], /, **values: Any) -> list[Probe]:
     if entry is None:
         raise UsageError(no_such_probe(name))
     tidied = [_tidy(word) for word in words]
+    for word in tidied:
+        if word.startswith(f"{name}:") and not word.startswith(f"{name}://"):
+            raise UsageError(f"the prefix '{name}:' is for `ready` and `run`. Leave it out here.")
     if issubclass(entry.kind, Broken):
         return [entry.make(" ".join(tidied[:1]))]
     try:

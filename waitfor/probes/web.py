@@ -23,7 +23,9 @@ def parse_url(text: str) -> str:
     except ValueError:
         sound = False
     if not sound or not text.isprintable() or " " in text or "\\" in text:
-        raise UsageError("that is not a URL. Write it like https://host/path, with no spaces.")
+        raise UsageError(
+            "that is not a URL. Write it like https://host/path, with no spaces. Is a variable unset?"
+        )
     return text
 
 

@@ -1,5 +1,6 @@
 """A Lambda function's state and last update."""
 
+import base64
 from collections.abc import Mapping
 from typing import Any
 
@@ -54,7 +55,7 @@ class Function(LambdaProbe):
             "HASH",
             parse=matching(
                 r"[A-Za-z0-9+/]{43}=|[0-9a-f]{64}",
-                "a CodeSha256: 44 characters of base64, or an image's 64 of hex",
+                "a CodeSha256: 44 characters of base64, or 64 of hex",
             ),
         ),
         FUNCTION_NAME,
@@ -113,10 +114,15 @@ def judge(configuration: Mapping[str, Any], invocable: bool, code_sha256: str | 
         return reading(Verdict.BUSY, about_state)
     if update not in ("Successful", None):
         return reading(Verdict.BUSY, about_update)
-    if code_sha256 and code != code_sha256:
+    if code_sha256 and code not in _spellings(code_sha256):
         advice = "Check that the update was made, and that no other deployment replaced it."
         return reading(Verdict.UNMET, f"its code is {code}, not {code_sha256}", advice)
     return reading(Verdict.READY, f"State is {state}" + (", and the last update succeeded" if update else ""))
+
+
+def _spellings(digest: str) -> tuple[str, ...]:
+    """Lambda gives a zip's digest in base64, and sha256sum in hex."""
+    return (digest, base64.b64encode(bytes.fromhex(digest)).decode()) if len(digest) == 64 else (digest,)
 
 
 def _about(configuration: Mapping[str, Any], field: str) -> str:

@@ -54,7 +54,7 @@ class Identity:
     def __post_init__(self) -> None:
         if self.external_id and not self.role_arn:
             raise UsageError("--external-id goes with --role-arn.")
-        if self.session is not None and not hasattr(self.session, "client"):
+        if self.session is not None and not hasattr(self.session, "region_name"):
             raise UsageError("session must be a boto3.Session.")
         if self.session is not None and self.profile:
             raise UsageError("give a session or a profile, not both.")

@@ -64,6 +64,11 @@ def judge(found: Collection[str], wanted: Sequence[str], deleted: bool) -> Readi
     absent = [sid for sid in wanted if sid not in found]
     details = {"present": present, "absent": absent}
     if absent and not (deleted and present):
-        return Reading(Verdict.MISSING, f"the policy lacks {', '.join(absent)}", details=details)
+        return Reading(
+            Verdict.MISSING,
+            f"the policy lacks {', '.join(absent)}",
+            details=details,
+            advice="Check the statement's ID. Each alias and version has a policy of its own.",
+        )
     verdict = Verdict.UNMET if absent else Verdict.READY
     return Reading(verdict, f"the policy has {', '.join(present)}", details=details)

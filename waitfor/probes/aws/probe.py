@@ -22,6 +22,8 @@ class AwsProbe(Probe):
     options: ClassVar[Sequence[Option]] = identity.OPTIONS
 
     def prepare(self) -> None:
+        if not self.service:
+            raise TypeError("an AwsProbe must set `service`")
         self._identity = identity.Identity.of(self.values)
         self.where = self._region()
 

@@ -40,7 +40,7 @@ class ResourceId:
 
 def parse_id(text: str) -> ResourceId | None:
     """None also for anything that a URL would read as more than a path."""
-    if re.search(r"[?#%\\]|\.\.", text) or not text.isprintable():
+    if re.search(r'[?#%\\"]|\.\.', text) or not text.isprintable():
         return None
     parts = text.removeprefix("/").removesuffix("/").split("/")
     if len(parts) % 2 or any(part.strip() in ("", ".") for part in parts):

@@ -21,7 +21,7 @@ HOLD = 10.0
 MOST_PAGES = 100
 
 _CHILDREN = {"configurations": "configuration", "certificates": "certificate", "wafPolicies": "WAF policy"}
-_parse_name = matching(r"[^/]{1,90}", "a name. Give a whole ID as the target instead")
+_parse_name = matching(r"""[^/"'\s]{1,90}""", "a bare name. A whole ID goes in as the target")
 
 
 @dataclass(frozen=True)
