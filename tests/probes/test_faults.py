@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import said
 from waitfor import probe
+from waitfor.testing.messages import Response
 from waitfor.testing.services.arm import DEPLOYMENTS, GROUP
 
 FAULTS = ["throttle", "5xx", "drop", "truncated", "empty", "html", "html-404"]
@@ -70,6 +71,14 @@ def test_json_that_does_not_describe_the_target_is_not_ready(cloud, wait, body):
     assert {target.outcome for target in wait(calm_targets(cloud).values(), timeout=20).targets} == {
         "timeout"
     }
+
+
+def test_a_proxys_json_404_is_not_gone(cloud, wait):
+    page = Response(404, b'{"code": "NotFound", "message": "No route"}')
+    for when in READS:
+        cloud.intercept(lambda request, truth: page, when)
+    targets = [target for name, target in calm_targets(cloud).items() if name not in ("waf", "aws waiter")]
+    assert {target.outcome for target in wait(targets, timeout=20, deleted=True).targets} == {"timeout"}
 
 
 def test_a_denied_read_names_the_right(cloud, wait):

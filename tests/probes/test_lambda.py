@@ -41,6 +41,8 @@ def weights(**by_version):
         (None, weights(), {}, "ready"),
         ("IN_PROGRESS", ..., {}, "busy"),
         ("SOMETHING_NEW", ..., {}, "busy"),
+        ("UNKNOWN", ..., {}, "busy"),
+        ("NONE", ..., {}, "busy"),
         ("READY", weights(v1=1.0), {"function_version": 2}, "busy"),
         ("denied", weights(v1=1.0), {}, "busy"),
         (None, weights(v1=1.0), {}, "unmet"),

@@ -45,6 +45,7 @@ def test_deployment_verdicts(cloud, look, state, verdict):
             "busy",
             "busy",
         ),
+        ("newKinds/one", {"provisioningState": "Updating"}, "ready", "busy"),
         ("apiKeys/key", {"provisioningState": None}, "ready", "ready"),
     ],
 )

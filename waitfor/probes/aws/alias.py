@@ -24,6 +24,8 @@ from waitfor.probes.aws.replies import unreadable
 FIRST_SIGHT_HOLD = 3.0
 # Stand beside Lambda's own statuses.
 UNCONFIGURED, UNKNOWN = "NONE", "UNKNOWN"
+# Known by identity, as a new status of Lambda's could be spelled the same.
+_NO_CONFIG, _UNREAD_CONFIG = {"Status": UNCONFIGURED}, {"Status": UNKNOWN}
 
 _NAME = Option("name", "With --function-name: the alias.", "ALIAS")
 
@@ -93,7 +95,7 @@ class Alias(LambdaProbe):
     def look(self) -> Reading:
         config, warnings = self._concurrency()
         status = config["Status"]
-        if status in ("READY", "FAILED", UNCONFIGURED, UNKNOWN):
+        if status in ("READY", "FAILED") or config is _NO_CONFIG or config is _UNREAD_CONFIG:
             reading = judge(self._routing(), config, self._wanted, self._update_command())
         else:
             reading = Reading(Verdict.BUSY, concurrency.describe(config), details=_details(None, status))
@@ -107,14 +109,14 @@ class Alias(LambdaProbe):
         except NotFound as error:
             # Any other code means that there is no alias, and the next read will say so.
             unconfigured = error.code == "ProvisionedConcurrencyConfigNotFoundException"
-            return {"Status": UNCONFIGURED if unconfigured else UNKNOWN}, []
+            return _NO_CONFIG if unconfigured else _UNREAD_CONFIG, []
         except (Denied, NoAnswer) as error:
             lacking = isinstance(error, Denied) or error.status in (404, 501)
             if self._concurrency_was_readable or not lacking:
                 raise
             why = "was denied" if isinstance(error, Denied) else "is not served by this endpoint"
             warning = f"lambda:GetProvisionedConcurrencyConfig {why}, so only the alias's weights are judged"
-            return {"Status": UNKNOWN}, [warning]
+            return _UNREAD_CONFIG, [warning]
         self._concurrency_was_readable = True
         return config, []
 

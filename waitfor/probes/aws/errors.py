@@ -132,6 +132,10 @@ def _refusal(error: Any, operation: str, action: str) -> Exception:
     if _DENIED.search(code):
         return Denied(f"{action} was denied ({said})", advice=f"Allow {action} for this identity.")
     if _NOT_FOUND.search(code) and not signing_in and "not reachable in this region" not in text:
+        # botocore also takes the `code` in a proxy's JSON for an error code.
+        marked = from_aws(headers) or metadata.get("RequestId") or "x-amzn-errortype" in headers
+        if not (marked or code.endswith("Exception")):
+            return NoAnswer(operation, status, answered=False, retry_after=later)
         return NotFound(said, code)
     return Refused(f"{operation} was refused ({said})")
 

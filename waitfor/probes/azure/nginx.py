@@ -96,8 +96,9 @@ class Nginx(AzureProbe):
             return Reading(Verdict.BUSY, "Azure is still at work (HTTP 202)")
         children, warnings = [], list[str]()
         kind = next((kind for kind in _CHILDREN if kind.lower() == target.types[-1].lower()), None)
-        if kind:
-            children.append(child_of(kind, own.body, is_target=True))
+        # API keys have no state. A child of any other kind that has one is judged by it.
+        if kind or (target != root and replies.provisioning_state(own.body) is not None):
+            children.append(child_of(kind or target.types[-1], own.body, is_target=True))
         if (
             replies.verdict_on(replies.provisioning_state(deployment.body)) is not Verdict.BUSY
             and not self.values["deleted"]
@@ -157,7 +158,7 @@ def child_of(kind: str, body: Mapping[str, Any], *, is_target: bool = False) -> 
     # A failed write leaves its policy NotStarted for ever, so the first that is not done decides.
     verdict, said = next((finding for finding in findings if finding[0] is not Verdict.READY), findings[0])
     modified = field(body, "systemData", "lastModifiedAt")
-    label = f"{_CHILDREN[kind]} {body.get('name')}"
+    label = f"{_CHILDREN.get(kind, kind)} {body.get('name')}"
     return Child(label, verdict, said, f"{label} {said} {modified}".lower(), is_target)
 
 

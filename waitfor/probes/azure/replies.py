@@ -61,7 +61,8 @@ def read(response: Any, action: str) -> Reply:
         raise unreadable(f"(HTTP {status}) is {'not JSON' if response.content and body is None else 'empty'}")
 
     later = retry_after(headers.get("retry-after"))
-    code, said = error_in(body or {})
+    # A proxy's JSON can have a `code` too. Azure's comes inside `error`, or with a request ID.
+    code, said = error_in(body if body and (from_azure or isinstance(body.get("error"), dict)) else {})
     if not code and from_azure and refuses_for_good(status):
         said = ": ".join(filter(None, (f"HTTP {status}", said)))
     elif not code:
