@@ -105,14 +105,8 @@ def run(arguments: Sequence[str]) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         write_line(sys.stderr, error.format_message())
         return USAGE_EXIT_CODE
-    except click.NoSuchOption as error:
-        hint = _OPTION_HINTS.get("" if arguments[0].startswith("-") else arguments[0], "")
-        _complain(f"{error.format_message()} {hint}", arguments)
-        return 125 if wrapping else USAGE_EXIT_CODE
     except (click.ClickException, UsageError) as error:
-        _complain(
-            error.format_message() if isinstance(error, click.ClickException) else str(error), arguments
-        )
+        _complain(error, arguments)
         return 125 if wrapping else USAGE_EXIT_CODE
     except click.Abort:
         return 130
@@ -121,7 +115,10 @@ def run(arguments: Sequence[str]) -> int:
         return 125 if wrapping else EXIT_CODES[Outcome.ERROR]
 
 
-def _complain(message: str, arguments: Sequence[str]) -> None:
+def _complain(error: click.ClickException | UsageError, arguments: Sequence[str]) -> None:
+    message = error.format_message() if isinstance(error, click.ClickException) else str(error)
+    if isinstance(error, click.NoSuchOption):
+        message += " " + _OPTION_HINTS.get("" if arguments[0].startswith("-") else arguments[0], "")
     named = arguments and (arguments[0] in registry.COMMANDS or registry.find(arguments[0]))
     write_line(sys.stderr, f"waitfor: {clean(message)}")
     write_line(sys.stderr, f"See `waitfor {clean(arguments[0]) + ' ' if named else ''}--help`.")

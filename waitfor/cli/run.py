@@ -150,11 +150,12 @@ def _run(_words: Sequence[str], **values: Any) -> int:
     with redirect_stdout(sys.stderr):
         with blaming_the_environment():
             own = read_options(OPTIONS, values)
-            read_options(registry.identity_options(), values)
+            identity = registry.identity_options()
+            read_options(identity, values)  # A bad one is an error even with no target to use it.
             job = Job(
                 command=_words,
                 targets=[probe for word in own["on"] for probe in targets.of_any_kind(word)],
-                identity={option.key: values[option.key] for option in registry.identity_options()},
+                identity={option.key: values[option.key] for option in identity},
                 lock_names=own["lock"],
                 retry_on=own["retry_on"],
                 attempts=own["attempts"],

@@ -22,6 +22,12 @@ class Broken(Probe):
 
     cause: LookError = Fatal("")
 
+    @classmethod
+    def instead_of(cls, name: str, target: str, cause: LookError) -> "Broken":
+        broken = cls(target)
+        broken.name, broken.cause = name, cause
+        return broken
+
     def look(self) -> Reading:
         raise self.cause
 
@@ -55,9 +61,10 @@ def _bind(template: Probe, given: Mapping[str, Any], settings: Settings, pool: P
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        broken = Broken(template.target)
-        broken.name, broken._gate = probe.name, probe._gate
-        broken.cause = error if isinstance(error, Fatal) else bug(error)
+        broken = Broken.instead_of(
+            probe.name, template.target, error if isinstance(error, Fatal) else bug(error)
+        )
+        broken._gate = probe._gate
         return broken
     if settings.deleted and not probe.can_be_deleted:
         raise UsageError(f"--deleted does not apply to {probe.name} {probe.target}.")

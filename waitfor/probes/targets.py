@@ -28,9 +28,7 @@ def of_kind(name: str, words: Sequence[str], /, **values: Any) -> list[Probe]:
     except UsageError:
         raise
     except (Exception, SystemExit) as error:
-        broken = Broken(" ".join(tidied))
-        broken.name, broken.cause = name, bug(error)
-        return [broken]
+        return [Broken.instead_of(name, " ".join(tidied), bug(error))]
 
 
 def of_any_kind(word: str) -> list[Probe]:

@@ -153,8 +153,7 @@ def judge(found: Routing, config: Mapping[str, Any], wanted: Routing, update: Se
         )
 
     if unexpected and status == "FAILED":
-        shares = _shares(found)
-        serving = max(shares, key=lambda version: shares[version])
+        serving = _serving(found)
         rollback = [*update, "--function-version", serving, "--routing-config", "AdditionalVersionWeights={}"]
         advice = (
             f"The weights stay until a rollback. To go back to version {serving}:\n{shlex.join(rollback)}"
@@ -178,13 +177,18 @@ def _shares(routing: Routing) -> dict[str, float]:
     return {str(routing.version): 1 - sum(routing.weights.values()), **routing.weights}
 
 
-def _traffic(routing: Routing) -> str:
+def _serving(routing: Routing) -> str:
+    """The version with the most traffic."""
     shares = _shares(routing)
+    return max(shares, key=lambda version: shares[version])
+
+
+def _traffic(routing: Routing) -> str:
     if routing.weights and 1.0 not in routing.weights.values():
         return " and ".join(
-            f"version {version} serves {share * 100:.6g}%" for version, share in shares.items()
+            f"version {version} serves {share * 100:.6g}%" for version, share in _shares(routing).items()
         )
-    return f"version {max(shares, key=lambda version: shares[version])} serves all traffic"
+    return f"version {_serving(routing)} serves all traffic"
 
 
 def _details(routing: Routing | None, status: str) -> dict[str, object]:

@@ -116,11 +116,8 @@ class Account:
         with self._lock:
             if self._identity.role_arn:
                 self._role_session = self._role_session or self._assume_role(region)
-                client = self._connect(self._role_session.create_client, service, region)
-            else:
-                client = self._own_client(service, region)
-        client.meta.events.register("before-parse", check_reply)
-        return client
+                return self._connect(self._role_session.create_client, service, region)
+            return self._own_client(service, region)
 
     def _own_client(self, service: str, region: str) -> Any:
         session = self._identity.session
@@ -131,15 +128,16 @@ class Account:
         return self._connect(session.client if session else self.botocore.create_client, service, region)
 
     def _connect(self, create: Any, service: str, region: str) -> Any:
-        return create(
+        client = create(
             service, region_name=region, endpoint_url=self._identity.endpoint_url, config=self._config
         )
+        client.meta.events.register("before-parse", check_reply)
+        return client
 
     def _assume_role(self, region: str) -> Any:
         from botocore.credentials import CredentialResolver, DeferredRefreshableCredentials
 
         sts = self._own_client("sts", region)
-        sts.meta.events.register("before-parse", check_reply)
         request = {"RoleArn": self._identity.role_arn, "RoleSessionName": "waitfor"}
         if self._identity.external_id:
             request["ExternalId"] = self._identity.external_id
